@@ -1,0 +1,1 @@
+"""Scores input weights. Knows nothing of DEAP."""

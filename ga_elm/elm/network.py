@@ -1,0 +1,46 @@
+"""A trained network."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..runtime.checks import finite_array
+from ..runtime.threads import thread_map
+from .activations import Activation
+from .layer import Layer
+from .rows import Rows
+
+_ROWS_PER_TASK = 2304
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Predicts `f([X, 1] Wᵀ) β + intercept`.
+
+    Attributes
+    ----------
+    W : array of shape (n_hidden, d + 1)
+    beta : array of shape (n_hidden,) or (n_hidden, outputs), as the targets were
+    intercept : array of shape () or (outputs,)
+    """
+
+    W: np.ndarray
+    beta: np.ndarray
+    intercept: np.ndarray
+    activation: Activation
+
+    def predict(self, X: Any) -> np.ndarray:
+        X = finite_array("X", X)
+        features = self.W.shape[1] - 1
+        if X.ndim != 2 or X.shape[1] != features:
+            raise ValueError(f"X must have shape (rows, {features}), got {X.shape}")
+        layer = Layer(self.W, self.activation)
+        predictions = np.empty((len(X), *self.beta.shape[1:]))
+
+        def fill(start: int) -> None:
+            part = slice(start, start + _ROWS_PER_TASK)
+            predictions[part] = layer.outputs(Rows.pack(X[part]), self.beta) + self.intercept
+
+        thread_map(fill, range(0, len(X), _ROWS_PER_TASK))
+        return predictions

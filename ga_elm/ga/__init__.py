@@ -1,0 +1,1 @@
+"""Searches for the array that minimises an objective. Knows nothing of ELMs."""
