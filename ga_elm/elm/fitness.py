@@ -13,13 +13,14 @@ from . import kernel, readout
 from .activations import Activation
 from .layer import Layer
 from .network import Network
+from .pruning import keep_best
 from .rows import Rows
 from .simd import aligned_zeros
 
 # The relative error allowed in the squared residuals' sum. The RMSE's is half of it.
 _TOLERANCE = 1e-4
 # Arithmetic operations: fewer do not repay waking a thread, more would delay Ctrl-C.
-_LEAST_TASK, _MOST_TASK = 4e6, 1e9
+_LEAST_TASK, _MOST_TASK = 2e7, 1e9
 
 
 class ELMFitness:
@@ -124,6 +125,10 @@ class ELMFitness:
             return math.sqrt(np.mean(readout.expectile_weights(residuals, self.tau) * residuals**2))
 
         return loss
+
+    def best_neurons(self, pool: np.ndarray) -> np.ndarray:
+        """The indices of the n_hidden most useful rows of `pool`, by backward elimination."""
+        return keep_best(self.layer(pool), (self._single, self.rows), self.C, self.shape[0])
 
     def layer(self, W: np.ndarray) -> Layer:
         return Layer(W, self.activation, self.intercept)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..runtime.threads import thread_count, thread_map
+from ..runtime.threads import serial_blas, thread_count, thread_map
 from . import kernel
 from .activations import Activation
 from .rows import Rows
@@ -56,6 +56,9 @@ class Layer:
                 kernel.add_gram(part, W, constants, self.first, self._buffer(part), gram)
             return gram
 
+        if len(rows.inputs) <= _BLOCKS_PER_TASK:
+            with serial_blas:
+                return of_part(rows)
         parts, total = rows.parts(_BLOCKS_PER_TASK), kernel.empty_gram(size)
         wave = max(thread_count(), 2**20 // total.size)  # Bounds the partial sums held at once.
         for start in range(0, len(parts), wave):

@@ -122,23 +122,23 @@ def _product_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any) -> Any:
     return types.void(A, B, out, types.intp, types.intp), emit
 
 
-@intrinsic
-def _dot_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any) -> Any:
+@intrinsic(prefer_literal=True)
+def _dot_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any, height: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        tile, (i, j) = _Tile(context, builder, signature, args), args[3:]
+        tile, (i, j) = _Tile(context, builder, signature, args), args[3:5]
         sides = tile.rows(0, i, TILE), tile.rows(1, j, _WIDTH)
         sums = tile.accumulate(
             tile.size(0, 1), tile.lanes, lambda k: [[tile.load(r, k) for r in s] for s in sides]
         )
         doubles = ir.VectorType(ir.DoubleType(), _WIDTH)
-        for row, vectors in zip(tile.rows(2, i, TILE), sums, strict=True):
+        for row, vectors in zip(tile.rows(2, i, height.literal_value), sums, strict=False):
             totals = tile.sum_lanes(vectors)
             totals = totals if totals.type == doubles else builder.fpext(totals, doubles)
             place = builder.bitcast(builder.gep(row, [j]), doubles.as_pointer())
             before = builder.load(place, align=1, typ=doubles)
             builder.store(builder.fadd(before, totals), place, align=1)
 
-    return types.void(A, B, out, types.intp, types.intp), emit
+    return types.void(A, B, out, types.intp, types.intp, height), emit
 
 
 @step
@@ -155,7 +155,10 @@ def add_dots(A: np.ndarray, B: np.ndarray, out: np.ndarray, lower: bool) -> None
     for panel in range(0, len(B), _PANEL):
         for i in range(panel if lower else 0, len(A), TILE):
             for j in range(panel, min(panel + _PANEL, i + TILE if lower else len(B)), _WIDTH):
-                _dot_tile(A, B, out, i, j)
+                if len(A) - i > 2:
+                    _dot_tile(A, B, out, i, j, 4)
+                else:  # Often just the targets, after a round number of neurons.
+                    _dot_tile(A, B, out, i, j, 2)
 
 
 @intrinsic

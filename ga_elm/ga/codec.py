@@ -61,8 +61,11 @@ class Codec:
 
     def to_levels(self, bits: np.ndarray) -> np.ndarray:
         """The integer of each gene in a run of whole genes, as a float."""
+        packed = np.packbits(bits, bitorder="little")
+        if self.bits in (8, 16, 32) and not self.gray:
+            return packed.view(f"<u{self.bits // 8}").astype(np.float64)
         levels = np.empty(bits.size // self.bits)
-        _read_levels(np.packbits(bits, bitorder="little"), self.bits, self.gray, levels)
+        _read_levels(packed, self.bits, self.gray, levels)
         return levels
 
     def from_levels(self, levels: np.ndarray) -> bytes:

@@ -86,7 +86,7 @@ def evolve(
     breeder = Breeder(toolbox, run.seed if run else seed, *settings)
 
     start = time.perf_counter() - (run.elapsed if run else 0)
-    resumable = run
+    resumable, cut_short = run, False
     bar = tqdm(total=generations, initial=run.generation if run else 0, disable=not progress)
     try:
         reason = limits.reached(run) if run else None
@@ -98,13 +98,16 @@ def evolve(
                 generation = breeder.next(run.population, run.generation + 1, budget)
             run = _advance(run, generation, breeder.seed, start, validate)
             # A larger budget would breed a cut generation differently, so it is not saved.
-            if store and not generation.cut_short:
+            cut_short |= generation.cut_short
+            if store and not cut_short:
                 store.save_if_due(resumable := run)
             if progress:
                 bar.set_postfix_str(f"loss {run.loss:.5g}", refresh=False)
                 bar.update(run.generation - bar.n)
             stops = [callback(run) for callback in callbacks]
             reason = limits.reached(run) or ("callbacks" if any(stops) else None)
+            if generation.cut_short and not generation.nevals:
+                reason = reason or "evaluations"
     except KeyboardInterrupt as interrupt:
         if run is None:
             raise

@@ -11,6 +11,7 @@ from .evaluation import as_loss, batch_map, registered_evaluator
 from .individual import Individual
 from .seeding import seeded
 from .selection import loss_of
+from .toolbox import is_built_in
 
 
 class Generation(NamedTuple):
@@ -42,26 +43,39 @@ class Breeder:
 
     def next(self, population: list[Individual], number: int, budget: float) -> Generation:
         """Children that the budget cannot pay for give way to their parents."""
-        toolbox, draw, before = self.toolbox, random.random, meter.evaluations
-        last = before + budget
-        with seeded(self.seed, 2 * number):
+        toolbox, before, refusals = self.toolbox, meter.evaluations, meter.refusals
+        operators = toolbox.select, toolbox.mate, toolbox.mutate
+        with seeded(self.seed, 2 * number, numpy=not all(map(is_built_in, operators))):
             parents = list(toolbox.select(population, len(population)))
             children = list(map(toolbox.clone, parents))
-            # Operators may score networks too. Keep one evaluation for each child before them.
-            for i in range(1, len(children), 2):
-                if draw() < self.cxpb and meter.evaluations + i <= last:
-                    children[i - 1], children[i] = toolbox.mate(children[i - 1], children[i])
-            for i, child in enumerate(children):
-                if draw() < self.mutpb and meter.evaluations + i < last:
-                    (children[i],) = toolbox.mutate(child)
+            self._vary(children, before + budget)
         spent = meter.evaluations - before
         changed = [i for i, child in enumerate(children) if child != parents[i]]
-        changed = changed[: int(max(0, min(budget - spent, len(changed))))]
-        self.evaluate([children[i] for i in changed], number)
-        for i in changed:
+        paid = changed[: int(max(0, min(budget - spent, len(changed))))]
+        cut_short = meter.refusals > refusals or len(paid) < len(changed)
+        self.evaluate([children[i] for i in paid], number)
+        for i in paid:
             parents[i] = children[i]
-        cut_short = spent + len(children) > budget
-        return Generation(self._with_elite(parents, population), spent + len(changed), cut_short)
+        return Generation(self._with_elite(parents, population), spent + len(paid), cut_short)
+
+    def _vary(self, children: list[Individual], limit: float) -> None:
+        """Like DEAP's `varAnd`. Operators that score networks stop short of the meter's limit."""
+        mate, mutate, draw, outer = self.toolbox.mate, self.toolbox.mutate, random.random, meter.limit
+
+        def affordable(child: int) -> bool:
+            meter.limit = limit - child  # Each child so far may need an evaluation.
+            return meter.affords(1)
+
+        free = limit == math.inf
+        try:
+            for i in range(1, len(children), 2):
+                if draw() < self.cxpb and (free or affordable(i)):
+                    children[i - 1], children[i] = mate(children[i - 1], children[i])
+            for i, child in enumerate(children):
+                if draw() < self.mutpb and (free or affordable(i)):
+                    (children[i],) = mutate(child)
+        finally:
+            meter.limit = outer
 
     def evaluate(self, individuals: list[Individual], number: int) -> None:
         toolbox = self.toolbox

@@ -1,20 +1,41 @@
 """Operators that ask the objective for advice, through the toolbox that they are given."""
 
+import random
 from typing import Any
 
 import numpy as np
 
-from .codec import bit_matrix
+from ..runtime.meter import meter
 from .individual import Individual
+
+_POOL_COST = 4  # Evaluations: twice the neurons make a Gram matrix four times as large.
 
 
 def cxBestNeurons(
-    ind1: Individual, ind2: Individual, toolbox: Any
+    ind1: Individual, ind2: Individual, toolbox: Any, indpb: float = 0.05, rounds: int = 40
 ) -> tuple[Individual, Individual]:
-    """Pool the parents' neurons, and give the most useful half to the first child."""
-    neurons = ind1.codec.shape[0]
-    pool = ind1.codec.decode_many([ind1, ind2]).reshape(2 * neurons, -1)
-    kept = toolbox.objective.best_neurons(pool)
-    genes = bit_matrix([ind1, ind2]).reshape(2 * neurons, -1)
-    ind1[:], ind2[:] = genes[kept].tobytes(), np.delete(genes, kept, axis=0).tobytes()
+    """Pool the parents' neurons, and give the most useful half to both children.
+
+    Pooling makes no new neuron. So with probability `indpb` the child goes on to pool with a
+    mutated copy of itself, `rounds` times: a few long chains gain more than many short ones.
+    """
+    codec = ind1.codec
+
+    def best_half(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        meter.evaluations += _POOL_COST
+        pool = np.concatenate([first, second])
+        return pool[toolbox.objective.best_neurons(pool)]
+
+    if not meter.affords(_POOL_COST):
+        return ind1, ind2
+    W = best_half(*codec.decode_many([ind1, ind2]))
+    if random.random() < indpb:
+        rng = np.random.default_rng(random.getrandbits(63))
+        spread = 0.175 * (codec.upper - codec.lower)
+        for _ in range(rounds):
+            if not meter.affords(_POOL_COST):
+                break
+            noise = spread * rng.standard_normal(W.shape) * (rng.random(W.shape) < 0.3)
+            W = best_half(W, (W + noise).clip(codec.lower, codec.upper))
+    ind1[:] = ind2[:] = codec.encode(W)
     return ind1, ind2

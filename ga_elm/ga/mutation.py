@@ -1,35 +1,29 @@
 """Mutation operators. As in DEAP, they change the individual in place and return it in a tuple."""
 
-import math
 import random
 from typing import Any
 
 import numpy as np
 
+from .bitwise import BYTE, flip_bits, on_copies
 from .individual import Individual
 
 
 def mutPerGene(individual: Any, indpb: float | None = None, bits: int | None = None) -> tuple[Any]:
     """Flip one random bit in each gene with probability `indpb`.
 
-    By default `MUTATIONS` genes of an individual change, on average. `bits` is needed only for
-    individuals without a codec.
+    By default a tenth of the genes change, on average, but no more than 8 and no fewer than 1.
+    `bits` is needed only for individuals without a codec.
     """
     bits = bits or individual.codec.bits
-    genes = len(individual) // bits
-    rate = min(0.5, MUTATIONS / genes) if indpb is None else indpb
-    if rate > 0:
-        # The gaps between mutated genes are geometric, so the others cost nothing.
-        scale = 1 / math.log1p(-rate) if rate < 1 else 0
-        draw, log = random.random, math.log
-        gene = int(log(1 - draw()) * scale)
-        while gene < genes:
-            individual[gene * bits + int(draw() * bits)] ^= 1
-            gene += 1 + int(log(1 - draw()) * scale)
+    if indpb is None:
+        share = bits / len(individual)
+        indpb = 8 * share if share < 1 / 80 else min(max(share, 0.1), 0.5)
+    if isinstance(individual, bytearray):
+        flip_bits(np.frombuffer(individual, BYTE), bits, float(indpb), random.getrandbits(63))
+    else:
+        on_copies(flip_bits, (individual,), bits, float(indpb), random.getrandbits(63))
     return (individual,)
-
-
-MUTATIONS = 4
 
 
 def mutFlipBit(individual: Any, indpb: float | None = None) -> tuple[Any]:

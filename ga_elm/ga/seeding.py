@@ -25,20 +25,25 @@ def resolve_seed(random_state: Any) -> int:
 
 
 @contextmanager
-def seeded(seed: int, stream: int) -> Iterator[None]:
+def seeded(seed: int, stream: int, numpy: bool = True) -> Iterator[None]:
     """Lend the global generators to one stream of a seed, and put them back as they were.
 
     As each generation has streams of its own, a checkpoint needs no generator state.
+    NumPy's state is slow to swap, so code known not to use it can pass `numpy=False`.
     """
     with _lock:
-        python_state, numpy_state = random.getstate(), np.random.get_state(legacy=False)
+        python_state = random.getstate()
         random.seed(seed << 40 | stream)
-        np.random.seed(random.getrandbits(32))
+        numpy_seed = random.getrandbits(32)
+        if numpy:
+            numpy_state = np.random.get_state(legacy=False)
+            np.random.seed(numpy_seed)
         try:
             yield
         finally:
             random.setstate(python_state)
-            np.random.set_state(numpy_state)
+            if numpy:
+                np.random.set_state(numpy_state)
 
 
 def _renew_lock() -> None:

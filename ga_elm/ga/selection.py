@@ -10,7 +10,7 @@ import numpy as np
 from ..runtime.checks import check_number
 
 
-def selDeathList(individuals: Sequence[Any], k: int, death_rate: float = 0.5) -> list[Any]:
+def selDeathList(individuals: Sequence[Any], k: int, death_rate: float = 0.7) -> list[Any]:
     """Replace the worst `floor(death_rate × n)` individuals by random survivors.
 
     For k = n every survivor stays, and the order is random so that neighbours mate at random.

@@ -110,6 +110,11 @@ def make_toolbox(
     return toolbox
 
 
+def is_built_in(registered: Any) -> bool:
+    function = getattr(registered, "func", None)
+    return any(function in table.values() for table in OPERATORS.values())
+
+
 def check_selection(select: Any) -> None:
     """Refuse DEAP's fitness-proportionate selectors, however they are wrapped."""
     for function, name in _MAXIMISERS.items():
