@@ -16,3 +16,9 @@ from .ga.selection import selInverseSUS as selInverseSUS
 from .ga.toolbox import OPERATORS as OPERATORS
 from .ga.toolbox import make_toolbox as make_toolbox
 from .runtime.threads import threads as threads
+from .io.dataset import load_dataset as load_dataset
+from .io.tables import read_table as read_table
+from .plots.convergence import plot_convergence as plot_convergence
+from .study.operators import run_study as run_study
+from .study.results import Study as Study
+from .study.variants import grid as grid

@@ -133,7 +133,7 @@ class ELMFitness:
     def layer(self, W: np.ndarray) -> Layer:
         return Layer(W, self.activation, self.intercept)
 
-    def identity(self) -> dict[str, Any]:
+    def fingerprint_parts(self) -> dict[str, Any]:
         """Everything that the loss depends on, by which a checkpoint knows its problem."""
         return {
             "data": [*map(self.rows.unblock, self.rows[:3]), self._unit],

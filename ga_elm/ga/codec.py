@@ -74,13 +74,13 @@ class Codec:
             integers ^= integers >> 1
         return np.unpackbits(integers.view(np.uint8), 1, self.bits, "little").tobytes()
 
-    def identity(self) -> list[Any]:
+    def fingerprint_parts(self) -> list[Any]:
         return [self.shape, self.bits, self.gray, self.lower, self.upper]
 
 
 def bit_matrix(individuals: Sequence[Any]) -> np.ndarray:
     """The bits of equally long individuals, one row each."""
-    if set(map(type, individuals)) == {Individual}:
+    if individuals and set(map(type, individuals)) <= {Individual, bytes, bytearray}:
         return np.frombuffer(bytearray().join(individuals), np.uint8).reshape(len(individuals), -1)
     return np.array(individuals, dtype=np.uint8)
 

@@ -33,9 +33,6 @@ class Evaluator:
         meter.evaluations = before + len(individuals)
         return [(loss if math.isfinite(loss) else math.inf,) for loss in losses]
 
-    def identity(self) -> Any:
-        return self.objective
-
 
 def as_loss(value: Any) -> float:
     """A number, or DEAP's tuple of one, as a float. NaN would beat every loss, so it is inf."""

@@ -84,6 +84,8 @@ def evolve(
         if run and random_state is not None and run.seed != seed:
             raise store.mismatch("random_state")
     breeder = Breeder(toolbox, run.seed if run else seed, *settings)
+    if store and run and not breeder.reproduces(run.best):
+        raise store.mismatch("data or objective")
 
     start = time.perf_counter() - (run.elapsed if run else 0)
     resumable, cut_short = run, False
@@ -216,10 +218,11 @@ def _validator(toolbox: Any, validation: Any) -> Any:
 
 def _problem(toolbox: Any, settings: tuple[Any, ...], validation: Any) -> dict[str, Any]:
     held_out = validation if isinstance(validation, tuple | list) else ()
+    knows_itself = hasattr(toolbox.objective, "fingerprint_parts")  # Else `reproduces` decides.
     return {
-        "data or objective": toolbox.evaluate,
+        "data or objective": toolbox.objective if knows_itself else None,
         "shape, bits or bounds": toolbox.codec,
         "operators": [toolbox.select, toolbox.mate, toolbox.mutate],
         "population_size, cxpb, mutpb or elitism": settings,
-        "validation": [np.asarray(part, float) for part in held_out] or validation,
+        "validation": [np.asarray(part, float) for part in held_out] or bool(validation),
     }

@@ -77,6 +77,13 @@ class Breeder:
         finally:
             meter.limit = outer
 
+    def reproduces(self, individual: Individual) -> bool:
+        """Whether the stored loss comes out again."""
+        twins = [self.toolbox.clone(individual) for _ in range(2)]
+        self.evaluate(twins, 0)
+        first, second = map(loss_of, twins)
+        return first != second or math.isclose(first, loss_of(individual), rel_tol=2e-4)  # Or noisy.
+
     def evaluate(self, individuals: list[Individual], number: int) -> None:
         toolbox = self.toolbox
         evaluator = registered_evaluator(toolbox.evaluate)

@@ -30,8 +30,8 @@ def save_log(log: Any, path: PathLike) -> None:
 
 def load_log(path: PathLike) -> tools.Logbook:
     with reading(path, "log"):
-        table = pd.read_csv(path, float_precision="round_trip", index_col=False)
-        table = table.apply(pd.to_numeric)
+        table = pd.read_csv(path, dtype=str, index_col=False)  # Python's own parsing is exact.
+        table = table.map(lambda cell: int(cell) if str(cell).isdigit() else float(cell))
         versions = table.pop(_VERSION_COLUMN)
         if table.empty or versions.isna().any():  # The version is last, so a cut row lacks it.
             raise ValueError("it is cut short")

@@ -1,5 +1,6 @@
 """Digests of settings, data and functions that stay the same from one process to the next."""
 
+import dis
 import hashlib
 import inspect
 import json
@@ -42,18 +43,23 @@ def _describe(value: Any, parents: tuple[int, ...]) -> Any:
     if inspect.isfunction(value):
         if (value.__module__ or "").partition(".")[0] in ("ga_elm", "deap"):
             return value.__name__  # By name alone, so that an upgrade does not change it.
-        # Lists and dicts that a function closes over are mostly its notes, which change in use.
-        cells = inspect.getclosurevars(value)
-        used = {
-            name: item
-            for name, item in {**cells.globals, **cells.nonlocals}.items()
-            if not isinstance(item, list | dict)
-        }
-        return each(value.__code__, value.__defaults__, value.__kwdefaults__, used)
+        return each(value.__code__, value.__defaults__, value.__kwdefaults__, _settings_of(value))
     if inspect.ismethod(value):
         return each(value.__func__, value.__self__)
-    if not isinstance(value, type) and hasattr(value, "identity") and callable(value.identity):
-        return each(type(value).__name__, value.identity())
+    if hasattr(type(value), "fingerprint_parts"):
+        return each(type(value).__name__, value.fingerprint_parts())
     if callable(value) and not hasattr(value, "__name__"):
         return each(type(value).__call__, getattr(value, "__dict__", None))
     return getattr(value, "__name__", type(value).__name__)
+
+
+def _settings_of(function: Any) -> dict[str, Any]:
+    """The outer variables that a function reads, less its counters and notes, which change in use."""
+    outer = inspect.getclosurevars(function)
+    instructions = dis.get_instructions(function)
+    assigned = {step.argval for step in instructions if step.opname.startswith("STORE_")}
+    return {
+        name: value
+        for name, value in {**outer.globals, **outer.nonlocals}.items()
+        if name not in assigned and not isinstance(value, list | dict)
+    }

@@ -1,0 +1,213 @@
+"""Tables as people save them, read into typed columns; and CSV that spreadsheets open safely."""
+
+import csv
+import math
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..runtime.files import PathLike
+from .cells import clean, decimal_mark, is_date, is_gap, is_number, to_number
+from .sources import Source, cell_text, read_source
+
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average|合计|总计|平均值?", re.IGNORECASE)
+
+
+def read_table(
+    path: PathLike,
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: int | None = None,
+    na: Sequence[Any] = (),
+    text: Sequence[str | int] = (),
+    drop: Sequence[str | int] = (),
+    columns: Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Read a CSV, TSV, whitespace-separated, xlsx or xls file.
+
+    Each column comes back as numbers or as text. `attrs["notes"]` lists what was passed over.
+    The options settle what the file leaves open. Positions count from 1.
+
+    Parameters
+    ----------
+    sheet : name or position; by default the largest sheet
+    encoding, separator, decimal : found from the content by default
+    header : the row that holds the column names, or 0 if none does
+    na : further values that mark a gap
+    text : columns to read as labels even if they hold numbers
+    drop : columns to leave out
+    columns : the only columns to read
+    """
+    try:
+        if decimal not in (None, ".", ","):
+            raise ValueError(f"--decimal must be '.' or ',', got {decimal!r}")
+        source = read_source(Path(path), sheet, encoding, separator, decimal, header, bool(text))
+        table = _named_columns(source)
+        names = list(table.columns)
+        as_text, dropped = ([find_column(names, c) for c in group] for group in (text, drop))
+        wanted = names if columns is None else [find_column(names, name) for name in columns]
+        typed = {
+            name: _typed(table[name], source.decimal, [*map(str, na)], name in as_text, table)
+            for name in wanted
+            if name not in dropped
+        }
+    except (ValueError, csv.Error) as error:
+        raise ValueError(f"{path}: {str(error).strip()}") from None
+    result = pd.DataFrame(typed, copy=False).reset_index(drop=True)
+    result.attrs = {"notes": source.notes + [f"Left out {name}, as asked." for name in dropped]}
+    result.attrs["columns"] = names
+    return result
+
+
+def find_column(names: Sequence[str], wanted: str | int) -> str:
+    """By name, or else by position: 1 is the first and -1 the last."""
+    if (name := clean(str(wanted))) in names:
+        return name
+    alike = [other for other in names if other.casefold() == name.casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    if re.fullmatch(r"-?[0-9]+", name) and 1 <= abs(position := int(name)) <= len(names):
+        return names[position - (position > 0)]
+    listed = ", ".join(names[:30]) + ", …" * (len(names) > 30)
+    raise ValueError(f"there is no column {wanted!r}; the {len(names)} columns are {listed}")
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """CSV in which no text can run as a formula. Save it as "utf-8-sig", which Excel needs."""
+
+    def defuse(cell: Any) -> Any:
+        risky = isinstance(cell, str) and re.match(r"\s*[-=+@].|[\t\r]", cell, re.DOTALL)
+        return f"'{cell}" if risky and to_number(cell, ".") is None else cell
+
+    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(defuse))
+    return safe.rename(columns=defuse).to_csv(index=False, lineterminator="\n")
+
+
+def _named_columns(source: Source) -> pd.DataFrame:
+    """The body without blank rows, blank columns, footers or a saved index, under its names."""
+    body = pd.DataFrame({i: _cleaned(column) for i, column in source.body.items()}, copy=False)
+    present = body.notna().to_numpy()
+    rows = _without_footer(body, present, source.notes)
+    if not rows.any():
+        raise ValueError("it has no rows of data")
+    body = body if rows.all() else body[rows]
+    used = np.flatnonzero(present[rows].any(axis=0)).tolist()
+    names = dict(enumerate(source.names))
+    if names and used[-1] >= len(names):
+        extra = body[used[-1]].notna()
+        if used[-1] > len(names) or not extra.all() or not _is_index(body[0]):
+            raise ValueError(
+                f"row {extra.idxmax()} has more cells than the header has names; "
+                "quote any value that holds the separator, or set --separator or --header"
+            )
+        names = dict(enumerate(["", *source.names]))  # R gives its row names no header.
+    first = names.get(used[0])
+    if first in ("", "Unnamed: 0") and len(used) > 1 and _is_index(body[used[0]]):
+        source.notes.append("Left out the unnamed first column: it is a saved index.")
+        names.pop(used.pop(0))
+    table = {}
+    for place, i in enumerate(sorted({*used, *(i for i, name in names.items() if name)}), 1):
+        name = names.get(i) or f"column {place}"
+        table[f"{name} (column {place})" if name in table else name] = body[i]
+    return pd.DataFrame(table, copy=False)
+
+
+def _cleaned(column: pd.Series) -> pd.Series:
+    """Numbers stay as they are. Anything else becomes clean text, and a blank becomes NaN."""
+    if column.dtype.kind in "iuf":
+        return column
+    codes, cells = pd.factorize(column)
+    kept = [cell if type(cell) is float else cell_text(cell) or math.nan for cell in cells.tolist()]
+    return pd.Series(np.array([*kept, math.nan], object)[codes], column.index, object)
+
+
+def _without_footer(body: pd.DataFrame, present: np.ndarray, notes: list[str]) -> np.ndarray:
+    """Mark the rows of data: not blank, and not a closing total or remark."""
+    rows = present.any(axis=1)
+    filled = np.flatnonzero(rows)
+    several = len(filled) > 2 and present[filled[0]].sum() > 1
+    for index in filled[:1:-1] if several else ():
+        cells = body.iloc[index].dropna()
+        first, above = cells.iloc[0], body[cells.index[0]].iloc[:index]
+        if not isinstance(first, str) or is_number(first) or is_date(first) or is_gap(first):
+            break
+        remark = len(cells) == 1 and (not rows[index - 1] or " " in first or "：" in first)
+        if not (remark or _TOTAL.fullmatch(first)) or (above == first).any():
+            break
+        rows[index] = False
+        notes.append(f"Left out row {body.index[index]}: it is a total or a remark.")
+    return rows
+
+
+def _is_index(column: pd.Series) -> bool:
+    whole = (column % 1 == 0).all() if column.dtype.kind in "iuf" else True
+    return bool(whole and column.is_unique)
+
+
+def _typed(
+    column: pd.Series, decimal: str | None, na: list[str], as_text: bool, table: pd.DataFrame
+) -> pd.Series:
+    marks = [to_number(mark, ".") for mark in na]
+    if column.dtype == object or as_text:
+        codes, distinct = pd.factorize(column)
+        cells = [math.nan if cell in na else cell for cell in distinct.tolist()]
+        values = [_value(cell, decimal or ".") for cell in cells]
+        if not decimal and not as_text:
+            decimal = _settle_decimal(column, cells, table)
+            values = [_value(cell, decimal) for cell in cells]
+        counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
+        numbers = counts[[v is not None and v == v for v in values]].sum()
+        words = counts[[value is None for value in values]].sum()
+        if as_text or words > numbers:
+            labels = [cell_text(cell) if cell == cell else cell for cell in cells]
+            return pd.Series(np.array([*labels, math.nan], object)[codes], column.index)
+        if words:
+            _refuse(column, column.isin([c for c, v in zip(cells, values, strict=True) if v is None]))
+        column = pd.Series(np.array([*values, math.nan])[codes], column.index, name=column.name)
+    if column.dtype.kind == "f" and (infinite := np.isinf(column)).any():
+        _refuse(column, infinite)
+    column = column.mask(column.isin([mark for mark in marks if mark is not None])) if na else column
+    whole = column.dtype.kind == "f" and _all_whole(column.to_numpy())
+    return column.astype(np.int64) if whole else column
+
+
+def _value(cell: Any, decimal: str) -> float | None:
+    if not isinstance(cell, str):
+        return float(cell)
+    return math.nan if is_gap(cell) else to_number(cell, decimal)
+
+
+def _all_whole(values: np.ndarray) -> bool:
+    return all(((part % 1 == 0) & (abs(part) < 2**53)).all() for part in (values[:100], values))
+
+
+def _settle_decimal(column: pd.Series, cells: list[Any], table: pd.DataFrame) -> str:
+    def texts(values: Iterable[Any]) -> Iterable[str]:
+        return (value for value in values if isinstance(value, str))
+
+    if mark := decimal_mark(texts(cells)):
+        return mark
+    unclear = next((c for c in texts(cells) if to_number(c, ".") != to_number(c, ",")), None)
+    if unclear is None:
+        return "."
+    if mark := decimal_mark(texts(table.head(1000).to_numpy().flat)):
+        return mark
+    raise ValueError(
+        f"row {(column == unclear).idxmax()}, column {column.name!r}: {unclear} could have a "
+        "decimal mark or a thousands mark; pass --decimal . or --decimal , to say which is decimal"
+    )
+
+
+def _refuse(column: pd.Series, faulty: pd.Series) -> None:
+    row = faulty.idxmax()
+    raise ValueError(
+        f"row {row}, column {column.name!r}: {str(column[row])[:50]!r} is not a number like the "
+        "others; correct it, mark it as a gap with --na, or read the column as labels with --text"
+    )

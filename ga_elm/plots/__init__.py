@@ -1,0 +1,1 @@
+"""Figures. Users' text is drawn as text, never as mathematics."""
