@@ -22,3 +22,11 @@ from .plots.convergence import plot_convergence as plot_convergence
 from .study.operators import run_study as run_study
 from .study.results import Study as Study
 from .study.variants import grid as grid
+from .elm.recipe import RecipeFitness as RecipeFitness
+from .estimators.genetic import GAELMClassifier as GAELMClassifier
+from .estimators.genetic import GAELMRegressor as GAELMRegressor
+from .estimators.gradient import GradientELMClassifier as GradientELMClassifier
+from .estimators.gradient import GradientELMRegressor as GradientELMRegressor
+from .estimators.plain import ELMClassifier as ELMClassifier
+from .estimators.plain import ELMRegressor as ELMRegressor
+from .ga.informed import mutRefine as mutRefine

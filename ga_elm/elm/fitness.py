@@ -6,13 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime.checks import check_integer, check_memory, check_number, finite_array
+from ..runtime.checks import check_integer, check_number
 from ..runtime.meter import meter
 from ..runtime.threads import thread_count, thread_map
 from . import kernel, readout
 from .activations import Activation
+from .gradient import descend, expectile_loss
 from .layer import Layer
 from .network import Network
+from .objective import Objective, check_rows, check_weights
 from .pruning import keep_best
 from .rows import Rows
 from .simd import aligned_zeros
@@ -23,7 +25,7 @@ _TOLERANCE = 1e-4
 _LEAST_TASK, _MOST_TASK = 2e7, 1e9
 
 
-class ELMFitness:
+class ELMFitness(Objective):
     """The training RMSE of an ELM with a ridge readout, as a function of its input weights W.
 
     X and y are used as given. The result is within 1e-4, relatively, of an exact solution:
@@ -65,27 +67,20 @@ class ELMFitness:
         check_number("tau", tau, 0, 1, "()")
         self.activation = Activation(activation, p)
         self.C, self.intercept, self.tau = float(C), bool(intercept), float(tau)
-        X, y = _check_rows(X, y)
+        X, y = check_rows(X, y)
         weights = None if sample_weight is None else check_weights(sample_weight, len(X))
         self.shape = (int(n_hidden), X.shape[1] + 1)
         self._output_shape = y.shape[1:]
         Y = y.reshape(len(y), -1)
-        size = self.shape[0] + Y.shape[1]
-        check_memory(
-            f"{n_hidden:,} neurons on {len(X):,} rows",
-            12 * (X.size + Y.size) + 32 * size**2 * thread_count(),
-        )
+        self.columns, size = (X.shape[1], Y.shape[1]), self.shape[0] + Y.shape[1]
+        readout.check_size(size, X.size + Y.size, copies=2 * thread_count())
         self.rows = Rows.pack(X, Y, weights)
         # A power of two rescales exactly, and keeps squares within float32's range.
         self._unit = 2.0 ** (math.frexp(max(Y.max(), -Y.min()))[1] - 1)
         self.rows.targets[:] /= self._unit
         self._single = self.rows.single_precision()
-        self._column_sizes = self.rows.column_sizes()
         self._terms = Y.shape[1] * (len(Y) if weights is None else float(weights.sum()))
         self._operations = len(X) * size * (2 * self.shape[1] + size + 50) + 4 * size**3
-
-    def __call__(self, W: Any) -> float:
-        return float(self.many(self._check(W)[None])[0])
 
     def many(self, Ws: Any) -> np.ndarray:
         """The losses of a stack of networks, of shape (networks, *shape), computed in threads."""
@@ -108,27 +103,16 @@ class ELMFitness:
         """The network with input weights W and its readout on the training rows."""
         layer = self.layer(self._check(W).copy())
         fitted = readout.solve_expectile(layer, self.rows, self.C, self.tau)[0] * self._unit
-        fitted = fitted.reshape(-1, *self._output_shape)
-        offset = fitted[: layer.first].sum(axis=0)
-        return Network(layer.W, fitted[layer.first :], offset, self.activation)
-
-    def loss_on(self, X: Any, y: Any) -> Callable[[Any], float]:
-        """A function that gives the loss of `network(W)` on other rows."""
-        X, y = _check_rows(X, y)
-        Y = y.reshape(len(y), -1)
-        expected, found = (self.shape[1] - 1, self.rows.n_outputs), (X.shape[1], Y.shape[1])
-        if found != expected:
-            raise ValueError(f"expected (features, outputs) = {expected} as trained, got {found}")
-
-        def loss(W: Any) -> float:
-            residuals = Y - self.network(W).predict(X).reshape(Y.shape)
-            return math.sqrt(np.mean(readout.expectile_weights(residuals, self.tau) * residuals**2))
-
-        return loss
+        return Network.of(layer, fitted.reshape(-1, *self._output_shape))
 
     def best_neurons(self, pool: np.ndarray) -> np.ndarray:
         """The indices of the n_hidden most useful rows of `pool`, by backward elimination."""
         return keep_best(self.layer(pool), (self._single, self.rows), self.C, self.shape[0])
+
+    def refine(self, W: np.ndarray, steps: int, bounds: tuple[Any, Any]) -> np.ndarray:
+        """W after up to `steps` quasi-Newton steps on the loss that the readout minimises."""
+        loss = expectile_loss(self.tau)
+        return descend(self.layer(W), self.rows, self.C, 0.0, steps, loss, bounds)[0]
 
     def layer(self, W: np.ndarray) -> Layer:
         return Layer(W, self.activation, self.intercept)
@@ -140,12 +124,6 @@ class ELMFitness:
             "activation": [self.activation.given, self.activation.p],
             "readout": [self.C, self.intercept, self.tau],
         }
-
-    def _check(self, W: Any) -> np.ndarray:
-        W = finite_array("W", W)
-        if W.shape != self.shape:
-            raise ValueError(f"W must have shape {self.shape}, got {W.shape}")
-        return W
 
     def _squared_errors(self, Ws: np.ndarray) -> Any:
         if self.tau != 0.5:
@@ -173,30 +151,9 @@ class ELMFitness:
             self.activation.constants(dtype),
             first,
             readout.ridge_penalty(self.C),
-            self._column_sizes,
             readout.ROUNDING[dtype],
             aligned_zeros((size, rows.width), dtype),
             kernel.empty_gram(size),
             results,
         )
         return results.T
-
-
-def _check_rows(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-    X, y = finite_array("X", X), finite_array("y", y)
-    if X.ndim != 2 or X.size == 0:
-        raise ValueError(f"X must have shape (rows, features) and not be empty, got {X.shape}")
-    if y.ndim not in (1, 2) or y.size == 0:
-        raise ValueError(f"y must have shape (rows,) or (rows, outputs), got {y.shape}")
-    if len(X) != len(y):
-        raise ValueError(f"X and y must have the same length, got {len(X)} and {len(y)} rows")
-    return X, y
-
-
-def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    weights = finite_array("sample_weight", sample_weight)
-    if weights.shape != (n_rows,):
-        raise ValueError(f"sample_weight must have shape ({n_rows},), got {weights.shape}")
-    if weights.min() < 0 or weights.max() == 0:
-        raise ValueError("sample_weight must not be negative, and needs a weight that is not zero")
-    return weights

@@ -11,7 +11,7 @@ import numpy as np
 from ..runtime.compiled import kernel, step
 from .activations import activate
 from .rows import Rows
-from .simd import TILE, add_dots, dpotrf, dpotrs, multiply
+from .simd import TILE, add_dots, dpotrf, dpotri, dpotrs, dtrtri, multiply
 
 
 @kernel
@@ -60,6 +60,13 @@ def empty_gram(size: int) -> np.ndarray:
 
 
 @step
+def clear(matrix: np.ndarray) -> None:
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            matrix[i, j] = 0
+
+
+@step
 def cholesky(A: np.ndarray, size: int, scratch: np.ndarray) -> bool:
     """Factor the leading lower triangle of A in place. `scratch` is five int32."""
     # LAPACK takes everything by address, and sees a C array's lower triangle as the upper one.
@@ -75,6 +82,21 @@ def back_substitute(A: np.ndarray, B: np.ndarray, scratch: np.ndarray) -> None:
     scratch[4] = len(B)
     at = scratch.ctypes.data
     dpotrs(at, at + 4, at + 16, A.ctypes.data, at + 8, B.ctypes.data, at + 8, at + 12)
+
+
+@step
+def invert(A: np.ndarray, scratch: np.ndarray) -> None:
+    """After `cholesky`, replace the factor by the inverse matrix's lower triangle."""
+    at = scratch.ctypes.data
+    dpotri(at, at + 4, A.ctypes.data, at + 8, at + 12)
+
+
+@step
+def invert_factor(A: np.ndarray, scratch: np.ndarray) -> None:
+    """After `cholesky`, replace the factor by its own inverse."""
+    scratch[4] = ord("N")
+    at = scratch.ctypes.data
+    dtrtri(at, at + 16, at + 4, A.ctypes.data, at + 8, at + 12)
 
 
 @kernel
@@ -150,7 +172,6 @@ def score(
     constants: Any,
     first: int,
     ridge: float,
-    column_sizes: np.ndarray,
     eps: float,
     design: np.ndarray,
     gram: np.ndarray,
@@ -158,11 +179,9 @@ def score(
 ) -> None:
     """Write `solve_gram`'s two numbers for each network."""
     coefficients = np.zeros((rows.targets.shape[1], len(gram)))
-    entries = gram.ravel()
     for i in range(len(Ws)):
-        for entry in range(len(entries)):
-            entries[entry] = 0
+        clear(gram)
         add_gram(rows, Ws[i], constants, first, design, gram)
         results[i, 0], results[i, 1] = solve_gram(
-            gram, Ws[i], first, ridge, column_sizes, eps, coefficients
+            gram, Ws[i], first, ridge, rows.sizes, eps, coefficients
         )

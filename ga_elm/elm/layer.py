@@ -78,3 +78,9 @@ class Layer:
 
     def _buffer(self, rows: Rows) -> np.ndarray:
         return aligned_zeros((self.size + rows.n_outputs, rows.width), rows.inputs.dtype)
+
+
+def random_neurons(rng: np.random.Generator, neurons: int, inputs: int, gain: float) -> np.ndarray:
+    """W such that pre-activations of standardised inputs spread by about `gain`."""
+    spreads = np.append(np.full(inputs - 1, (inputs - 1) ** -0.5), 0.7)
+    return rng.normal(size=(neurons, inputs)) * gain * spreads

@@ -1,7 +1,8 @@
 """A trained network."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,20 @@ class Network:
     intercept: np.ndarray
     activation: Activation
 
+    @classmethod
+    def of(cls, layer: Layer, coefficients: np.ndarray) -> "Network":
+        offset = np.asarray(coefficients[: layer.first].sum(axis=0))
+        return cls(layer.W, coefficients[layer.first :], offset, layer.activation)
+
+    @classmethod
+    def mix(cls, networks: Sequence["Network"], shares: Any) -> "Network":
+        """A weighted sum of ELMs is one wider ELM."""
+        used = [(net, share) for net, share in zip(networks, shares, strict=True) if share]
+        W = np.vstack([net.W for net, _ in used])
+        beta = np.concatenate([share * net.beta for net, share in used])
+        offset = np.sum([share * net.intercept for net, share in used], axis=0)
+        return cls(W, beta, offset, networks[0].activation)
+
     def predict(self, X: Any) -> np.ndarray:
         X = finite_array("X", X)
         features = self.W.shape[1] - 1
@@ -44,3 +59,10 @@ class Network:
 
         thread_map(fill, range(0, len(X), _ROWS_PER_TASK))
         return predictions
+
+
+class Member(NamedTuple):
+    """A network, with outputs for the training rows that were made without learning from them."""
+
+    network: Network
+    unseen: np.ndarray  # NaN where there is none.

@@ -8,11 +8,10 @@ import numpy as np
 
 from ..runtime.compiled import kernel
 from ..runtime.threads import serial_blas
-from .kernel import cholesky
+from .kernel import cholesky, invert
 from .layer import Layer
 from .readout import ROUNDING, ridge_penalty
 from .rows import Rows
-from .simd import dpotri
 
 
 def keep_best(layer: Layer, precisions: tuple[Rows, Rows], C: float, count: int) -> np.ndarray:
@@ -41,8 +40,7 @@ def _eliminate(
     scratch = np.zeros(5, np.int32)
     if not cholesky(K, size, scratch):
         return False
-    at = scratch.ctypes.data
-    dpotri(at, at + 4, K.ctypes.data, at + 8, at + 12)
+    invert(K, scratch)
     for i in range(size):
         for j in range(i):
             K[j, i] = K[i, j]

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy import linalg
 
+from ..runtime.checks import check_memory
 from ..runtime.threads import serial_blas
 from . import kernel
 from .layer import Layer
@@ -16,20 +17,27 @@ def ridge_penalty(C: float) -> float:
     return 1 / float(C)
 
 
-def solve(layer: Layer, rows: Rows, C: float, tolerance: float = 1e-7) -> tuple[np.ndarray, float]:
+def check_size(neurons: int, cells: int, copies: int) -> None:
+    """Refuse a readout that needs more `copies` of its Gram matrix than memory holds."""
+    check_memory(f"{neurons:,} neurons on {cells:,} values", 8 * copies * neurons**2 + 12 * cells)
+
+
+def solve(
+    layer: Layer, rows: Rows, C: float, tolerance: float = 1e-7, gram: np.ndarray | None = None
+) -> tuple[np.ndarray, float]:
     """Return the coefficients, of shape (layer.size, outputs), and the squared residuals' sum.
 
     The normal equations serve when that sum comes out right to `tolerance`, and QR otherwise.
     """
     with serial_blas:
-        gram = layer.gram(rows)
+        gram = layer.gram(rows) if gram is None else gram.copy()
         coefficients = np.zeros((rows.n_outputs, len(gram)))
         squares, error = kernel.solve_gram(
             gram,
             layer.W,
             layer.first,
             ridge_penalty(C),
-            rows.column_sizes(),
+            rows.sizes,
             ROUNDING[np.float64],
             coefficients,
         )

@@ -14,6 +14,7 @@ class Rows(NamedTuple):
     targets: np.ndarray
     roots: np.ndarray  # Square roots of the row weights; no column if rows are unweighted.
     n_rows: int
+    sizes: np.ndarray  # The weighted norm of each input, which bounds rounding errors.
 
     @classmethod
     def pack(
@@ -24,7 +25,12 @@ class Rows(NamedTuple):
         width = min(range(STRIP, 10 * STRIP, STRIP), key=lambda w: -(-n // w) * (w + STRIP))
         roots = X[:, :0] if weights is None else np.sqrt(weights)[:, None]
         inputs = _blocked(width, X, np.broadcast_to(1.0, (n, 1)))
-        return cls(inputs, _blocked(width, X[:, :0] if Y is None else Y), _blocked(width, roots), n)
+        targets = _blocked(width, X[:, :0] if Y is None else Y)
+        rows = cls(inputs, targets, _blocked(width, roots), n, np.empty(0))
+        if Y is None:
+            return rows
+        scale = (rows.roots if rows.roots.size else inputs)[:, -1]
+        return rows._replace(sizes=np.einsum("bkr,bkr,br,br->k", inputs, inputs, scale, scale) ** 0.5)
 
     @property
     def width(self) -> int:
@@ -54,23 +60,18 @@ class Rows(NamedTuple):
 
     def parts(self, blocks: int) -> list["Rows"]:
         """Views of so many blocks each."""
-        size = blocks * self.width
-        return [
-            Rows(*(a[i * blocks : (i + 1) * blocks] for a in self[:3]), min(size, self.n_rows - at))
-            for i, at in enumerate(range(0, self.n_rows, size))
-        ]
+        parts = []
+        for start in range(0, len(self.inputs), blocks):
+            inputs, targets, roots = (array[start : start + blocks] for array in self[:3])
+            n_rows = min(blocks * self.width, self.n_rows - start * self.width)
+            parts.append(Rows(inputs, targets, roots, n_rows, self.sizes))
+        return parts
 
     def single_precision(self) -> "Rows":
         inputs, targets, roots = (aligned_zeros(array.shape, np.float32) for array in self[:3])
         with np.errstate(over="ignore"):  # The error estimate then asks for double precision.
             inputs[:], targets[:], roots[:] = self[:3]
-        return Rows(inputs, targets, roots, self.n_rows)
-
-    def column_sizes(self) -> np.ndarray:
-        """The weighted Euclidean norm of each input column."""
-        roots = self.roots if self.roots.size else self.inputs[:, -1:]
-        operands = self.inputs, self.inputs, roots[:, 0], roots[:, 0]
-        return np.sqrt(np.einsum("bkr,bkr,br,br->k", *operands))
+        return Rows(inputs, targets, roots, self.n_rows, self.sizes)
 
 
 def _blocked(width: int, *tables: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
-from numba import types
+from numba import njit, types
 from numba.core import cgutils
 from numba.extending import get_cython_function_address, intrinsic
 
@@ -103,6 +103,10 @@ class _Tile:
         return vectors[0]
 
 
+def _constant(array: Any) -> Any:
+    return array.copy(readonly=True)
+
+
 @intrinsic
 def _product_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
@@ -119,7 +123,8 @@ def _product_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any) -> Any:
             for vector, total in enumerate(totals):
                 builder.store(total, tile.at(row, j, vector), align=1)
 
-    return types.void(A, B, out, types.intp, types.intp), emit
+    matrix = A.dtype[:, ::1]
+    return types.void(_constant(matrix), _constant(matrix), matrix, types.intp, types.intp), emit
 
 
 @intrinsic(prefer_literal=True)
@@ -138,7 +143,8 @@ def _dot_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any, height: Any) -> 
             before = builder.load(place, align=1, typ=doubles)
             builder.store(builder.fadd(before, totals), place, align=1)
 
-    return types.void(A, B, out, types.intp, types.intp, height), emit
+    matrix = _constant(A.dtype[:, ::1])
+    return types.void(matrix, matrix, types.float64[:, ::1], types.intp, types.intp, height), emit
 
 
 @step
@@ -180,6 +186,14 @@ def polynomial(_: Any, x: Any, coefficients: Any) -> Any:
     return x(x, coefficients), emit
 
 
+@njit(fastmath={"reassoc", "contract"}, no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False)
+def dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = 0.0
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
 def _integer_like(real: Any) -> Any:
     return types.int32 if real == types.float32 else types.int64
 
@@ -210,3 +224,4 @@ def _lapack(name: str, arguments: int) -> Any:
 dpotrf = _lapack("dpotrf", 5)
 dpotri = _lapack("dpotri", 5)
 dpotrs = _lapack("dpotrs", 8)
+dtrtri = _lapack("dtrtri", 6)

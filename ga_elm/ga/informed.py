@@ -9,6 +9,7 @@ from ..runtime.meter import meter
 from .individual import Individual
 
 _POOL_COST = 4  # Evaluations: twice the neurons make a Gram matrix four times as large.
+_GRADIENT_COST = 4  # Two passes over the rows, in double precision.
 
 
 def cxBestNeurons(
@@ -39,3 +40,13 @@ def cxBestNeurons(
             W = best_half(W, (W + noise).clip(codec.lower, codec.upper))
     ind1[:] = ind2[:] = codec.encode(W)
     return ind1, ind2
+
+
+def mutRefine(individual: Individual, toolbox: Any, steps: int = 10) -> tuple[Individual]:
+    """Take up to `steps` quasi-Newton steps within the bounds, and write the result back."""
+    codec = individual.codec
+    if meter.affords(_GRADIENT_COST * steps):
+        meter.evaluations += _GRADIENT_COST * steps
+        refined = toolbox.objective.refine(codec.decode(individual), steps, (codec.lower, codec.upper))
+        individual[:] = codec.encode(refined)
+    return (individual,)

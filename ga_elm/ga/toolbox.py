@@ -11,7 +11,7 @@ from .codec import Codec
 from .crossover import cxNeuron, cxNone, cxPerGene, cxUniform
 from .evaluation import Evaluator, batch_map
 from .individual import clone
-from .informed import cxBestNeurons
+from .informed import cxBestNeurons, mutRefine
 from .mutation import mutFlipBit, mutNeuron, mutNone, mutPerGene
 from .selection import selBest, selDeathList, selInverseRoulette, selInverseSUS
 
@@ -39,10 +39,12 @@ OPERATORS: dict[str, dict[str, Callable[..., Any]]] = {
         "per_gene": mutPerGene,
         "flip_bit": mutFlipBit,
         "neuron": mutNeuron,
+        "refine": mutRefine,
         "none": mutNone,
     },
 }
-_ADVICE = {cxBestNeurons: "best_neurons"}  # The method that an operator needs of the objective.
+# The method that an operator needs of the objective.
+_ADVICE = {cxBestNeurons: "best_neurons", mutRefine: "refine"}
 _MAXIMISERS = {tools.selRoulette: "roulette", tools.selStochasticUniversalSampling: "sus"}
 
 

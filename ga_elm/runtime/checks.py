@@ -36,9 +36,10 @@ def check_name(kind: str, name: Any, table: Mapping[str, Value]) -> Value:
 def finite_array(name: str, values: Any) -> np.ndarray:
     """Return `values` as float64, or name the first entry that is not a finite number."""
     try:
-        if np.iscomplexobj(values):
+        array = np.asarray(values)
+        if array.dtype.kind == "c":
             raise TypeError("it is complex")
-        array = np.asarray(values, dtype=np.float64)
+        array = array.astype(np.float64, copy=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"{name} must be an array of real numbers: {error}") from None
     if not np.isfinite(array).all():

@@ -13,9 +13,9 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nsz"}, "no_cfunc_w
 
 # Numba drops a cached kernel when its own file changes, but not when a function that it calls
 # does. Naming the cache after the files that hold such functions covers both.
-_CALLED = ("runtime/compiled.py", "elm/simd.py", "elm/activations.py", "elm/kernel.py")
-_ROOT = Path(__file__).parents[1]
-_REVISION = hashlib.sha256(b"".join((_ROOT / name).read_bytes() for name in _CALLED)).hexdigest()
+_ELM = Path(__file__).parents[1] / "elm"
+_CALLED = [_ELM / f"{name}.py" for name in ("simd", "activations", "kernel", "lbfgs")]
+_REVISION = hashlib.sha256(b"".join(map(Path.read_bytes, _CALLED))).hexdigest()
 
 
 def kernel(function: Callable[..., Any]) -> Any:

@@ -1,0 +1,146 @@
+"""An objective whose genes say how to draw a wide random layer, rather than holding its weights."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..runtime.checks import check_integer, check_memory, check_number
+from ..runtime.meter import meter
+from ..runtime.threads import thread_map
+from .activations import Activation
+from .layer import Layer
+from .network import Network
+from .objective import Objective, Problem, check_rows, check_weights
+from .wide import MOST_DUAL_ROWS, evidence_loss, solve_wide
+
+T = dict(rows=640, sw=1024, width=8192, pw=4096, prior=2.0, grow=0.5, big=1200, sd=.2)
+
+
+class _Dice(NamedTuple):
+    """The random numbers behind a layer. Recipes are compared on the same ones."""
+
+    directions: np.ndarray
+    lots: np.ndarray  # Exponential: an input joins a neuron if lot / relevance is among the least.
+    centres: np.ndarray
+    uniform: np.ndarray
+
+
+class RecipeFitness(Objective):
+    """How well a wide random layer, drawn to a recipe, explains the training rows.
+
+    The genes lie between −1 and 1. There is one for each input's relevance, and then:
+
+    - four for the shares of neurons that see one, two, three and all inputs;
+    - the steepness of the dense neurons, that of the sparse ones, and its spread;
+    - the blend of X and `ranked`;
+    - the ridge.
+
+    The loss is the Bayesian evidence, on the scale of an RMSE. It charges for complexity, so it
+    needs no held-out rows. X should be standardised.
+
+    Parameters
+    ----------
+    n_hidden : the final network's width; by default it follows from the number of rows
+    C : fixes the readout's C, which otherwise evolves
+    ranked : a second version of X, such as its standardised ranks
+        The network then takes the columns of X, followed by these.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        n_hidden: int | None = None,
+        activation: str | Callable[..., Any] = "p",
+        p: float = 1,
+        C: float | None = None,
+        *,
+        sample_weight: Any = None,
+        tau: float = 0.5,
+        ranked: Any = None,
+        random_state: int = 0,
+    ) -> None:
+        X, y = check_rows(X, y)
+        weights, self._features = check_weights(sample_weight, len(X)), X.shape[1]
+        X = X if ranked is None else np.hstack([X, check_rows(ranked, y)[0]])
+        if n_hidden is None:
+            n_hidden = T["width"] if len(X) <= MOST_DUAL_ROWS else T["pw"] if tau == 0.5 else 1024
+        check_integer("n_hidden", n_hidden, 1)
+        check_number("C", 1 if C is None else C, 0, math.inf, "(]")
+        check_number("tau", tau, 0, 1, "()")
+        solved = len(X) if len(X) <= MOST_DUAL_ROWS else n_hidden
+        check_memory(f"{n_hidden:,} neurons", 32 * solved**2 + 48 * n_hidden * X.shape[1])
+        self.n_hidden, self.C, self.tau, self._seed = n_hidden, C, tau, random_state
+        self.activation, self._output_shape = Activation(activation, p), y.shape[1:]
+        Y = y.reshape(len(y), -1)
+        self.shape, self.columns = (self._features + 9,), (X.shape[1], Y.shape[1])
+        self._mean, self._weight = np.average(Y, 0, weights), weights[weights > 0].mean()
+        self._problem = Problem(X, Y - self._mean, weights / self._weight, tau)
+        if not weights.all():
+            self._problem = self._problem.take(weights > 0)
+        rng, rows = np.random.default_rng([random_state, 0]), len(self._problem.X)
+        sample = int(np.clip(T["rows"] * (rows / 1000) ** 0.3, T["rows"], T["big"]))
+        self._sample = self._problem.take(rng.permutation(rows)[:sample])
+        self._dice = self._roll(rng, min(n_hidden, int(T["sw"] * sample / T["rows"])))
+
+    def many(self, recipes: Any) -> np.ndarray:
+        def loss(genes: np.ndarray) -> float:
+            layer = Layer(self._neurons(genes, self._dice), self.activation)
+            evidence = evidence_loss(layer, self._sample, self._ridge(genes, len(layer.W)))
+            # A Gaussian prior on relevance, which matters only where rows are few.
+            return evidence * math.exp(T["prior"] * np.sum(genes[: self._features] ** 2) / len(self._sample.X))
+
+        meter.evaluations += len(recipes)
+        return np.array(thread_map(loss, recipes))
+
+    def random_recipe(self, rng: np.random.Generator) -> np.ndarray:
+        """A good start for a search: any kind of neuron, but inputs nearly alike."""
+        return np.r_[rng.normal(0, T["sd"], self._features).clip(-1, 1), rng.uniform(-1, 1, 9)]
+
+    def network(self, recipe: Any) -> Network:
+        return self.fit([self._check(recipe)], np.arange(len(self._problem.X)) % 5 == 0)[0]
+
+    def fit(self, recipes: Sequence[np.ndarray], held_out: np.ndarray) -> tuple[Network, np.ndarray]:
+        """The network with an equal share of neurons from each recipe, and `solve_wide`'s outputs."""
+        rng = np.random.default_rng([self._seed, 1])
+        shares = map(len, np.array_split(range(self.n_hidden), len(recipes)))
+        W = np.vstack([self._neurons(g, self._roll(rng, n)) for g, n in zip(recipes, shares, strict=True)])
+        W *= (len(self._problem.X) / len(self._sample.X)) ** T["grow"]
+        ridge = np.exp(np.mean([np.log(self._ridge(genes, len(W))) for genes in recipes]))
+        factors = [1] if self.C else T.get("f", [0.1, 0.3, 1, 3]) if len(self._problem.X) < 2000 else T.get("F", [0.3, 1])
+        layer = Layer(W, self.activation, intercept=True)
+        fitted, unseen = solve_wide(layer, self._problem, [ridge * f for f in factors], held_out)
+        fitted[0] += self._mean
+        return Network.of(layer, fitted.reshape(-1, *self._output_shape)), unseen + self._mean
+
+    def fingerprint_parts(self) -> list[Any]:
+        settings = [self.n_hidden, self.C, self.activation.given, self.activation.p, self._seed]
+        return [*self._problem, self._mean, *settings]
+
+    def _ridge(self, genes: np.ndarray, neurons: int) -> float:
+        if self.C:
+            return max(1 / self.C / self._weight, 1e-12)
+        return neurons * 10 ** (-2.25 + 2.75 * genes[-1])
+
+    def _roll(self, rng: np.random.Generator, neurons: int) -> _Dice:
+        shape, X = (neurons, self._features), self._problem.X
+        centres = X[rng.integers(len(X), size=neurons)]
+        return _Dice(rng.normal(size=shape), rng.exponential(size=shape), centres, rng.random((3, neurons)))
+
+    def _neurons(self, genes: np.ndarray, dice: _Dice) -> np.ndarray:
+        d, (kind, steepness, offset) = self._features, dice.uniform
+        relevance, shares = np.exp(1.5 * genes[:d]), np.exp(2 * genes[d : d + 4])
+        dense, sparse, spread, blend = genes[d + 4 : d + 8]
+        inputs = np.array([1, 2, 3, d]).clip(1, d)[np.searchsorted(np.cumsum(shares[:3]), kind * shares.sum())]
+        lots = dice.lots / relevance
+        last = np.take_along_axis(np.sort(lots), inputs[:, None] - 1, axis=1)
+        W = dice.directions * relevance * (lots <= last)
+        logs = 0.7 + 2.5 * np.where(inputs == d, dense, sparse) + (1 + spread) * (2 * steepness - 1)
+        W *= (np.exp(logs) / np.linalg.norm(W, axis=1))[:, None]
+        if self.columns[0] > d:
+            share = np.clip(0.5 + 0.7 * blend, 0, 1)
+            W = np.hstack([(1 - share) * W, share * W])
+        # Each neuron bends near a training row, so that steep ones are not wasted on empty space.
+        return np.column_stack([W, 2 * offset - 1 - np.einsum("hd,hd->h", W, dice.centres)])

@@ -1,0 +1,138 @@
+"""Readouts for layers of thousands of neurons, from float32 Gram matrices.
+
+With fewer rows than neurons the ridge problem is solved in its dual form, on K = HHᵀ. That
+gives the evidence and leave-one-out predictions too.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.compiled import kernel
+from ..runtime.threads import serial_blas, thread_map
+from .kernel import back_substitute, cholesky, invert_factor
+from .layer import Layer
+from .objective import Problem, root_loss
+from .readout import expectile_weights, solve_expectile
+from .rows import Rows
+
+# The least ridge, as a share of K's diagonal, that stands clear of float32 rounding.
+_FLOOR = 3e-6
+MOST_DUAL_ROWS = 4000
+_NONE = np.zeros(0)
+
+
+class _Dual(NamedTuple):
+    alpha: np.ndarray
+    log_determinant: float
+    left_out: np.ndarray
+
+
+def evidence_loss(layer: Layer, problem: Problem, ridge: float) -> float:
+    """The negative log marginal likelihood per value, exponentiated so that it reads as an RMSE.
+
+    It is the geometric mean error of predicting each row from the rows before it.
+    """
+    transposed, neurons = _transposed(layer, problem.X)
+    dual = _solve_dual(_kernel_matrix(transposed, neurons), problem, ridge, False)
+    return float(np.sqrt(abs(np.mean(dual.alpha * problem.Y)) * np.exp(dual.log_determinant)))
+
+
+def solve_wide(
+    layer: Layer, problem: Problem, ridges: list[float], held_out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return coefficients, and predictions for unseen rows: all, or else the `held_out` ones.
+
+    Of the `ridges`, the one that predicts those rows best is used. Other rows get NaN.
+    """
+    with serial_blas:
+        if len(problem.X) > min(MOST_DUAL_ROWS, 2 * len(layer.W)) and held_out.any():
+            return _solve_primal(layer, problem, ridges, held_out)
+        transposed, neurons = _transposed(layer, problem.X)
+        K = _kernel_matrix(transposed, neurons)
+        duals = thread_map(lambda ridge: _solve_dual(K, problem, ridge, True), ridges)
+        best = min(duals, key=lambda dual: root_loss(dual.left_out, problem.tau, problem.weights))
+        beta = transposed.outputs(neurons, best.alpha)
+        return np.vstack([len(beta) * best.alpha.sum(axis=0), beta]), problem.Y - best.left_out
+
+
+def _transposed(layer: Layer, X: np.ndarray) -> tuple[Layer, Rows]:
+    """Rows and neurons enter H alike, so exchanging them makes the same kernels yield Hᵀ."""
+    as_neurons = np.column_stack([X, np.ones(len(X)), np.zeros(len(X))])
+    return Layer(as_neurons, layer.activation), Rows.pack(layer.W)
+
+
+def _kernel_matrix(transposed: Layer, neurons: Rows) -> np.ndarray:
+    K = transposed.gram(neurons if transposed.activation.function else neurons.single_precision())
+    K += neurons.n_rows  # An intercept that weighs as much as all neurons together.
+    return K
+
+
+def _solve_dual(K: np.ndarray, problem: Problem, ridge: float, left_out: bool) -> _Dual:
+    n, Y = len(problem.Y), problem.Y
+    floor = _FLOOR * K.diagonal()[:n]
+    columns = [slice(None)] if problem.tau == 0.5 else [slice(i, i + 1) for i in range(Y.shape[1])]
+    alpha, residuals, log_determinant = np.zeros_like(Y), np.zeros_like(Y), 0.0
+    for column in columns:
+        tilt = np.ones(n)
+        for _ in range(20):  # Expectiles reweight until no residual, of α's sign, changes its own.
+            factor, used, diagonal = K.copy(), tilt, np.zeros(n * left_out)
+            factor[range(n), range(n)] += ridge / (problem.weights * tilt) + floor
+            if (solved := _solve(factor, Y[:, column], diagonal)) is None:
+                return _Dual(np.zeros_like(Y) + np.nan, np.inf, np.zeros_like(Y) + np.inf)
+            alpha[:, column], tilt = solved, expectile_weights(solved[:, 0], problem.tau)
+            if np.array_equal(tilt, used):
+                break
+        if left_out:
+            residuals[:, column] = solved / diagonal[:, None]
+        else:
+            log_determinant += np.mean(np.log(factor.diagonal()[:n] ** 2 * used)) / len(columns)
+    return _Dual(alpha, log_determinant, residuals)
+
+
+def _solve_primal(
+    layer: Layer, problem: Problem, ridges: list[float], held_out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    train, test = problem.take(~held_out), problem.take(held_out)
+    size, test_rows = layer.size, test.pack()
+    if problem.tau == 0.5 and not layer.activation.function:
+        gram = layer.gram(train.pack().single_precision())
+
+        def solve(ridge: float, whole: bool = False) -> np.ndarray:
+            A = gram + layer.gram(test_rows.single_precision()) if whole else gram.copy()
+            A[range(1, size), range(1, size)] += ridge + _FLOOR * A.diagonal()[1:size]
+            solved = _solve(A, A[size : size + test_rows.n_outputs, :size].T)
+            return solve(10 * ridge, whole) if solved is None else solved
+    else:
+
+        def solve(ridge: float, whole: bool = False) -> np.ndarray:
+            rows = (problem if whole else train).pack()
+            return solve_expectile(layer, rows, 1 / ridge, problem.tau)[0]
+
+    outputs = thread_map(lambda ridge: layer.outputs(test_rows, solve(ridge)), ridges)
+    best = np.argmin([root_loss(test.Y - output, test.tau, test.weights) for output in outputs])
+    unseen = np.full_like(problem.Y, np.nan)
+    unseen[held_out] = outputs[best]
+    return solve(ridges[best], whole=True), unseen
+
+
+def _solve(A: np.ndarray, B: np.ndarray, inverse_diagonal: np.ndarray = _NONE) -> np.ndarray | None:
+    """Solve with the leading block of A, which is spoilt. Fill in its inverse's diagonal, if given."""
+    solved = np.zeros((B.shape[1], len(A)))
+    solved[:, : len(B)] = B.T
+    return solved[:, : len(B)].T if _factor_and_solve(A, len(B), solved, inverse_diagonal) else None
+
+
+@kernel
+def _factor_and_solve(A: np.ndarray, size: int, B: np.ndarray, diagonal: np.ndarray) -> bool:
+    """SciPy's wrappers would hold the GIL, and so keep the threads waiting."""
+    scratch = np.zeros(5, np.int32)
+    if not cholesky(A, size, scratch):
+        return False
+    back_substitute(A, B, scratch)
+    if len(diagonal):
+        invert_factor(A, scratch)
+    for i in range(len(diagonal)):
+        for j in range(i + 1):
+            diagonal[j] += A[i, j] ** 2
+    return True

@@ -1,0 +1,144 @@
+"""The GA-ELM: an ELM found by `make_toolbox` and `evolve`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..elm.fitness import ELMFitness
+from ..elm.folds import FoldFitness
+from ..elm.network import Member
+from ..elm.objective import Problem
+from ..elm.recipe import RecipeFitness
+from ..elm.spectrum import Spectrum
+from ..ga.evolve import evolve
+from ..ga.run import Run
+from ..ga.toolbox import Operator, make_toolbox
+from ..runtime.checks import check_integer, check_name
+from . import hybrid
+from .base import Classifier, ELMBase, Regressor
+from .scaling import Ranking
+
+T = dict(h=24, K=6)
+_FOLDS, _SMALL_NEURONS = 6, 24
+
+
+class _Genetic(ELMBase):
+    method: str
+    refine_steps: int
+    verbose: bool
+
+    def _learn(self, problem: Problem) -> Member:
+        learn = check_name("method", self.method, {"hybrid": self._hybrid, "classic": self._classic})
+        member, run = learn(problem, self._generator())
+        self.history_ = run.history
+        return member
+
+    def _given(self, *names: str) -> dict[str, Any]:
+        """The named parameters that are set. The others take the defaults of what receives them."""
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def _search(self, rng: np.random.Generator) -> dict[str, Any]:
+        given = self._given("population_size", "generations")
+        return given | {"random_state": rng, "progress": self.verbose}
+
+    def _classic(self, problem: Problem, rng: np.random.Generator) -> tuple[Member, Run]:
+        settings = self._given("n_hidden", "activation", "p") | {"intercept": True, "tau": problem.tau}
+        settings |= {"C": C} if (C := self._fixed_C()) else {}
+        weights = None if (problem.weights == 1).all() else problem.weights
+        fitness = ELMFitness(problem.X, problem.Y, sample_weight=weights, **settings)
+        toolbox = make_toolbox(fitness, **self._given("selection", "crossover", "mutation"))
+        run, unseen = evolve(toolbox, **self._search(rng)), problem.Y[:0]
+        if isinstance(self, Classifier):
+            layer, rows = fitness.layer(run.weights), problem.pack()
+            spectrum = Spectrum(layer.gram(rows), layer.size, rows.n_outputs)
+            unseen = spectrum.left_out_outputs(layer, rows, 1 / fitness.C)
+        return Member(fitness.network(run.weights), unseen), run
+
+    def _hybrid(self, problem: Problem, rng: np.random.Generator) -> tuple[Member, Run]:
+        check_integer("refine_steps", self.refine_steps, 0)
+        (X, Y, weights, tau), C = problem, self._fixed_C()
+        self.ranking_ = Ranking.learn(X, weights)
+        ranked = self.ranking_.apply(X)
+        settings = self._given("n_hidden", "activation", "p") | {"C": C, "random_state": rng.integers(2**32)}
+        recipes = RecipeFitness(X, Y, sample_weight=weights, tau=tau, ranked=ranked, **settings)
+        problem = problem._replace(X=np.hstack([X, ranked]))
+        folds = rng.permutation(len(X)) % T["K"]
+        on_genes, on_neurons = hybrid.route(self._given("selection", "crossover", "mutation"))
+
+        wide, run = hybrid.evolve_wide(recipes, folds == 0, on_genes, **self._search(rng))
+        members = [wide, hybrid.fit_linear(problem, X.shape[1], recipes.activation, C)]
+        if self.refine_steps:
+            neurons = min(recipes.n_hidden, T["h"] if len(X) < 3000 else 2 * T["h"])
+            small = FoldFitness(problem, folds, neurons, recipes.activation, C)
+            members.append(hybrid.evolve_refined(small, self.refine_steps, on_neurons, rng))
+        return hybrid.blend(members, problem), run
+
+
+class GAELMRegressor(_Genetic, Regressor):
+    """An ELM for regression, evolved by a genetic algorithm.
+
+    Parameters
+    ----------
+    method : {"hybrid", "classic"}
+        "classic" evolves the bits of W on the training RMSE. "hybrid" predicts better: it evolves
+        the recipe of a wide layer, and small refined networks, and blends them with a linear part.
+    n_hidden : the neurons of the classic network, or of the wide layer
+    selection, crossover, mutation : names or functions, as for `make_toolbox`
+    population_size, generations : the size of the search
+    refine_steps : gradient steps in each mutation of the small networks; 0 leaves them out
+    verbose : whether to show a progress bar
+
+    None stands for the method's default. The other parameters are `ELMRegressor`'s.
+
+    Attributes
+    ----------
+    history_ : the log of the search, which `plot_convergence` draws
+    """
+
+    def __init__(
+        self,
+        n_hidden: int | None = None,
+        *,
+        method: str = "hybrid",
+        activation: str | Callable[..., Any] = "p",
+        p: float | None = None,
+        C: float | str = "auto",
+        tau: float = 0.5,
+        selection: Operator | None = None,
+        crossover: Operator | None = None,
+        mutation: Operator | None = None,
+        population_size: int | None = None,
+        generations: int | None = None,
+        refine_steps: int = 120,
+        verbose: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self._keep(locals())
+
+
+class GAELMClassifier(_Genetic, Classifier):
+    """An ELM for classification, evolved by a genetic algorithm.
+
+    The parameters are `GAELMRegressor`'s, with `class_weight` for `tau`.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int | None = None,
+        *,
+        method: str = "hybrid",
+        activation: str | Callable[..., Any] = "p",
+        p: float | None = None,
+        C: float | str = "auto",
+        class_weight: Any = None,
+        selection: Operator | None = None,
+        crossover: Operator | None = None,
+        mutation: Operator | None = None,
+        population_size: int | None = None,
+        generations: int | None = None,
+        refine_steps: int = 120,
+        verbose: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self._keep(locals())
