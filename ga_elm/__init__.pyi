@@ -30,3 +30,8 @@ from .estimators.gradient import GradientELMRegressor as GradientELMRegressor
 from .estimators.plain import ELMClassifier as ELMClassifier
 from .estimators.plain import ELMRegressor as ELMRegressor
 from .ga.informed import mutRefine as mutRefine
+from .estimators.encoder import TableEncoder as TableEncoder
+from .io.models import load_model as load_model
+from .io.models import save_model as save_model
+from .study.models import compare_models as compare_models
+from .study.models import standard_models as standard_models

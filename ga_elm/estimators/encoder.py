@@ -28,6 +28,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         imputer = SimpleImputer(strategy="median", keep_empty_features=True)
         medians = imputer.fit(numbers).statistics_.tolist() if numbers.size else []
         categories = OneHotEncoder().fit(labels).categories_ if labels.size else []
+        self.target_names_ = [*map(str, y.columns)] if hasattr(y, "columns") else None
         self.medians_ = dict(zip(numbers, medians, strict=True))
         self.categories_ = {name: found.tolist() for name, found in zip(labels, categories, strict=True)}
         return self
@@ -46,6 +47,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             one_hot = OneHotEncoder(categories=categories, handle_unknown="ignore")
             parts.append(one_hot.fit_transform(labels).toarray())
         return np.hstack(parts)
+
+    def groups(self) -> dict[str, slice]:
+        """The encoded columns that each of the table's columns becomes."""
+        widths = dict.fromkeys(self.medians_, 1) | {k: len(v) for k, v in self.categories_.items()}
+        ends = np.cumsum(list(widths.values()))
+        return {name: slice(end - widths[name], end) for name, end in zip(widths, ends, strict=True)}
 
     def _columns(self, X: pd.DataFrame, numeric: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
         marks = [*map(str, self.na), *pd.to_numeric(list(self.na), errors="coerce")]

@@ -105,7 +105,7 @@ def _read_workbook(
 ) -> Source:
     try:
         _check_unpacked_size(content)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
         sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
     except (KeyboardInterrupt, SystemExit):
         raise

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..runtime.files import PathLike
+from ..runtime.files import PathLike, write_text
 from .cells import clean, decimal_mark, is_date, is_gap, is_number, to_number
 from .sources import Source, cell_text, read_source
 
@@ -27,6 +27,7 @@ def read_table(
     header: int | None = None,
     na: Sequence[Any] = (),
     text: Sequence[str | int] = (),
+    numbers: Sequence[str | int] = (),
     drop: Sequence[str | int] = (),
     columns: Sequence[str] | None = None,
 ) -> pd.DataFrame:
@@ -41,7 +42,7 @@ def read_table(
     encoding, separator, decimal : found from the content by default
     header : the row that holds the column names, or 0 if none does
     na : further values that mark a gap
-    text : columns to read as labels even if they hold numbers
+    text, numbers : columns to read as labels, or as numbers, whatever most of their cells hold
     drop : columns to leave out
     columns : the only columns to read
     """
@@ -51,10 +52,11 @@ def read_table(
         source = read_source(Path(path), sheet, encoding, separator, decimal, header, bool(text))
         table = _named_columns(source)
         names = list(table.columns)
-        as_text, dropped = ([find_column(names, c) for c in group] for group in (text, drop))
+        dropped = [find_column(names, column) for column in drop]
+        kinds = {find_column(names, c): k for k, group in ((float, numbers), (str, text)) for c in group}
         wanted = names if columns is None else [find_column(names, name) for name in columns]
         typed = {
-            name: _typed(table[name], source.decimal, [*map(str, na)], name in as_text, table)
+            name: _typed(table[name], source.decimal, [*map(str, na)], kinds.get(name), table)
             for name in wanted
             if name not in dropped
         }
@@ -80,7 +82,7 @@ def find_column(names: Sequence[str], wanted: str | int) -> str:
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    """CSV in which no text can run as a formula. Save it as "utf-8-sig", which Excel needs."""
+    """CSV in which no text can run as a formula."""
 
     def defuse(cell: Any) -> Any:
         risky = isinstance(cell, str) and re.match(r"\s*[-=+@].|[\t\r]", cell, re.DOTALL)
@@ -88,6 +90,10 @@ def to_csv(table: pd.DataFrame) -> str:
 
     safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(defuse))
     return safe.rename(columns=defuse).to_csv(index=False, lineterminator="\n")
+
+
+def save_csv(table: pd.DataFrame, path: PathLike) -> None:
+    write_text(path, to_csv(table), "utf-8-sig")  # Without the mark Excel garbles Chinese.
 
 
 def _named_columns(source: Source) -> pd.DataFrame:
@@ -152,20 +158,20 @@ def _is_index(column: pd.Series) -> bool:
 
 
 def _typed(
-    column: pd.Series, decimal: str | None, na: list[str], as_text: bool, table: pd.DataFrame
+    column: pd.Series, decimal: str | None, na: list[str], kind: type | None, table: pd.DataFrame
 ) -> pd.Series:
     marks = [to_number(mark, ".") for mark in na]
-    if column.dtype == object or as_text:
+    if column.dtype == object or kind is str:
         codes, distinct = pd.factorize(column)
         cells = [math.nan if cell in na else cell for cell in distinct.tolist()]
         values = [_value(cell, decimal or ".") for cell in cells]
-        if not decimal and not as_text:
+        if not decimal and kind is not str:
             decimal = _settle_decimal(column, cells, table)
             values = [_value(cell, decimal) for cell in cells]
         counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
         numbers = counts[[v is not None and v == v for v in values]].sum()
         words = counts[[value is None for value in values]].sum()
-        if as_text or words > numbers:
+        if kind is str or (words > numbers and not kind):
             labels = [cell_text(cell) if cell == cell else cell for cell in cells]
             return pd.Series(np.array([*labels, math.nan], object)[codes], column.index)
         if words:

@@ -70,10 +70,10 @@ class Page:
         self._body.append(f"<figure><figcaption>{escape(caption)}</figcaption>{html}</figure>")
 
 
-def number(value: Any) -> str:
+def number(value: Any, digits: int = 4) -> str:
     if not isinstance(value, float):
         return " ".join(str(value).split())
-    return "–" if value != value else f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.4g}"
+    return "–" if value != value else f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.{digits}g}"
 
 
 def as_text(table: pd.DataFrame, style: str = "simple") -> str:

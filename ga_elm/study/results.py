@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..io.tables import to_csv
+from ..io.tables import save_csv
 from ..runtime.checks import check_name
-from ..runtime.files import PathLike, write_text
+from ..runtime.files import PathLike
 from . import statistics
 from .store import Store
 
@@ -90,7 +90,7 @@ class Study:
         """Write runs.csv, report.html, figures and tables from the stored runs."""
         from .report import study_page  # Matplotlib is slow to import, and workers draw nothing.
 
-        write_text(self.folder / "runs.csv", to_csv(self.runs), "utf-8-sig")
+        save_csv(self.runs, self.folder / "runs.csv")
         return study_page(self).write(self.folder)
 
     def _lead(self, dataset: str, rows: str) -> tuple[str, list[str]]:
