@@ -99,7 +99,9 @@ def report(scores):
         means = scores[scores.task == task].groupby(["set", "model"]).mean(numeric_only=True)
         errors, seconds = (means[column].unstack().loc[[*names]] for column in ("error", "seconds"))
         ours, field = errors["GA-ELM"], errors[["GA-ELM", *RIVALS]]
-        print(f"\n{task}\n{errors.assign(seconds=seconds['GA-ELM']).to_string(float_format='%.3g')}")
+        print(
+            f"\n{task}\n{errors.assign(seconds=seconds['GA-ELM']).to_string(float_format='%.3g')}"
+        )
         print("mean ranks:", field.rank(axis=1).mean().sort_values().round(2).to_dict())
         if task == "classification":
             print(f"most points behind logistic regression: {(ours - errors.linear).max():.2f}")

@@ -55,7 +55,9 @@ def run_pymoo(X, y, neurons, generations):
         eliminate_duplicates=False,  # Its fastest setting.
     )
     problem = Weights(n_var=length, n_obj=1, xl=0, xu=1, vtype=bool)
-    return minimize(problem, algorithm, ("n_gen", generations + 1), seed=0).algorithm.evaluator.n_eval
+    return minimize(
+        problem, algorithm, ("n_gen", generations + 1), seed=0
+    ).algorithm.evaluator.n_eval
 
 
 def run_deap(X, y, neurons, generations):

@@ -25,7 +25,9 @@ def run(logs: list[str], out: Path | None = None, overwrite: bool = False, **axe
     refuse_existing(out, overwrite)
     groups: dict[str, list[Path]] = {}
     for log in logs:
-        label, _, name = ("", "", log) if Path(log).exists() or "=" not in log else log.partition("=")
+        label, _, name = (
+            ("", "", log) if Path(log).exists() or "=" not in log else log.partition("=")
+        )
         path = Path(name)
         if not path.is_dir():
             groups.setdefault(label or str(path.with_suffix("")), []).append(path)
@@ -33,7 +35,9 @@ def run(logs: list[str], out: Path | None = None, overwrite: bool = False, **axe
             raise ValueError(f"{path} holds no logs")
         else:
             for file in files:
-                groups.setdefault(label or str(file.parent.relative_to(path.parent)), []).append(file)
+                groups.setdefault(label or str(file.parent.relative_to(path.parent)), []).append(
+                    file
+                )
     figure, ax = new_figure(8.5)
     plot_convergence(groups, ax=ax, **axes)
     save_figure(figure, out)

@@ -12,12 +12,16 @@ from .output import add_output, refuse_existing
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", type=Path, help="a model.npz, or its folder")
-    parser.add_argument("data", metavar="DATA", help="a table with the model's columns, in any order")
+    parser.add_argument(
+        "data", metavar="DATA", help="a table with the model's columns, in any order"
+    )
     add_output(parser, "the CSV file to write; by default standard output")
     add_reading(parser)
 
 
-def run(model: Path, data: str, out: Path | None = None, overwrite: bool = False, **reading: Any) -> None:
+def run(
+    model: Path, data: str, out: Path | None = None, overwrite: bool = False, **reading: Any
+) -> None:
     if out:
         refuse_existing(out, overwrite)
     estimator = load_model(model / "model.npz" if model.is_dir() else model)

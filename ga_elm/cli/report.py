@@ -17,4 +17,6 @@ def conclude(study: Study) -> None:
     print(f"{study.verdict()}\nThe report is {study.folder / 'report.html'}")
     if count := len(study.failures):
         first = study.failures.iloc[0]
-        raise ValueError(f"{count} runs failed, first {first.variant} on {first.dataset}: {first.error}")
+        raise ValueError(
+            f"{count} runs failed, first {first.variant} on {first.dataset}: {first.error}"
+        )

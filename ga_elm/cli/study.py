@@ -26,7 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     sweeps = parser.add_argument_group("variants: every combination of these comma-separated lists")
     for name, kind in _SWEEPS.items():
         choices = ", ".join(_NAMES.get(name, ()))
-        sweeps.add_argument(f"--{name.replace('_', '-')}", type=listed(kind), metavar="A,B", help=choices)
+        sweeps.add_argument(
+            f"--{name.replace('_', '-')}", type=listed(kind), metavar="A,B", help=choices
+        )
     add_data(parser)
 
 

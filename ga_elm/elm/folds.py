@@ -16,7 +16,6 @@ from .pruning import keep_best
 
 _MOST_ROWS = 40_000  # For each network. Networks this small learn no more from further rows.
 _LEAST_PENALTY = -11.0  # A power of ten, per unit of row weight.
-T=dict(first=1.5)
 
 
 class FoldFitness(Objective):
@@ -49,7 +48,7 @@ class FoldFitness(Objective):
 
     def random_array(self, rng: np.random.Generator) -> np.ndarray:
         array = random_neurons(rng, *self.shape, 0.7)
-        array[-1] = np.log10(T["first"] / np.sqrt(self._train[0].n_rows))  # Just silences pure noise.
+        array[-1] = np.log10(1.5 / np.sqrt(self._train[0].n_rows))  # Just silences pure noise.
         return array
 
     def C(self, array: np.ndarray) -> float:
@@ -60,7 +59,9 @@ class FoldFitness(Objective):
         problem, losses = self.problem, []
         for outputs in map(self.out_of_fold, arrays):
             if self._classes:
-                losses.append(-np.average(gradient.log_likelihoods(outputs, problem.Y), 0, problem.weights))
+                losses.append(
+                    -np.average(gradient.log_likelihoods(outputs, problem.Y), 0, problem.weights)
+                )
             else:
                 losses.append(root_loss(problem.Y - outputs, self.tau, problem.weights))
         # While the penalty silences every neuron the loss is flat: tilt it toward going on.
@@ -75,7 +76,9 @@ class FoldFitness(Objective):
     def networks(self, array: np.ndarray) -> list[Network]:
         def fit(fold: int, layer: Layer) -> Network:
             rows = self._train[fold]
-            return Network.of(layer, readout.solve_expectile(layer, rows, self.C(array), self.tau)[0])
+            return Network.of(
+                layer, readout.solve_expectile(layer, rows, self.C(array), self.tau)[0]
+            )
 
         return self._each(fit, array)
 
@@ -96,7 +99,9 @@ class FoldFitness(Objective):
 
         def descend(fold: int, layer: Layer) -> np.ndarray:
             rows, single = self._train[fold], self._single[fold] if coarse else None
-            return gradient.descend(layer, rows, C, decay(layer, C), steps, self._loss, bounds, single)[0]
+            return gradient.descend(
+                layer, rows, C, decay(layer, C), steps, self._loss, bounds, single
+            )[0]
 
         return np.vstack([*self._each(descend, array), array[-1]])
 
@@ -111,7 +116,9 @@ class FoldFitness(Objective):
 
     def _each(self, function: Callable[[int, Layer], Any], array: np.ndarray) -> list[Any]:
         Ws = array[:-1].reshape(len(self._held), self._neurons, -1)
-        return thread_map(lambda i: function(i, Layer(Ws[i], self.activation, True)), range(len(Ws)))
+        return thread_map(
+            lambda i: function(i, Layer(Ws[i], self.activation, True)), range(len(Ws))
+        )
 
 
 def decay(layer: Layer, C: float) -> np.ndarray:

@@ -88,7 +88,10 @@ def descend(
         while going and used < steps:
             value, gradient = loss(replace(layer, W=W), rows, C)
             value += decay @ search.trial**2
-            used, going = used + 1, advance(search, value, gradient.ravel() + 2 * decay * search.trial)
+            used, going = (
+                used + 1,
+                advance(search, value, gradient.ravel() + 2 * decay * search.trial),
+            )
     return search.best.reshape(W.shape).copy(), used
 
 
@@ -120,7 +123,9 @@ def _pull_back(layer: Layer, rows: Rows, upstream: np.ndarray, V: np.ndarray) ->
     work, function = _Workspace.of(layer, rows, V.shape[1]), layer.activation.function
     work.V[:], Z = V, work.signals
     constants = layer.activation.constants(np.float64)
-    for inputs, block in zip(rows.inputs, rows.block(upstream * rows.weights[:, None]), strict=True):
+    for inputs, block in zip(
+        rows.inputs, rows.block(upstream * rows.weights[:, None]), strict=True
+    ):
         _hidden_and_slopes(inputs, layer.W, constants, Z, work.slopes)
         if function:  # Its slope is not known, so take a central difference.
             work.slopes[:] = (function(Z + 1e-6) - function(Z - 1e-6)) / 2e-6

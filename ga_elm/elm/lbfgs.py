@@ -26,7 +26,9 @@ class Search(NamedTuple):
     scalars: np.ndarray
 
     @classmethod
-    def starting_at(cls, x: np.ndarray, lower: np.ndarray | float, upper: np.ndarray | float) -> "Search":
+    def starting_at(
+        cls, x: np.ndarray, lower: np.ndarray | float, upper: np.ndarray | float
+    ) -> "Search":
         vectors = np.zeros((6, x.size))
         for row, values in (0, x), (1, x), (4, lower), (5, upper):
             vectors[row].reshape(x.shape)[:] = values

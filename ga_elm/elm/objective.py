@@ -48,7 +48,9 @@ class Objective:
         X, y = check_rows(X, y)
         Y = y.reshape(len(y), -1)
         if (found := (X.shape[1], Y.shape[1])) != self.columns:
-            raise ValueError(f"expected (features, outputs) = {self.columns} as trained, got {found}")
+            raise ValueError(
+                f"expected (features, outputs) = {self.columns} as trained, got {found}"
+            )
         return lambda W: root_loss(Y - self.network(W).predict(X).reshape(Y.shape), self.tau)
 
     def _check(self, W: Any) -> np.ndarray:

@@ -24,14 +24,22 @@ def keep_best(layer: Layer, precisions: tuple[Rows, Rows], C: float, count: int)
         for rows in precisions if coarse else (double,):
             floor = 0 if rows is single else 1e3 * ROUNDING[np.float64]
             order = np.arange(layer.size)
-            if _eliminate(layer.gram(rows), layer.first, rows.n_outputs, ridge, floor, count, order):
+            if _eliminate(
+                layer.gram(rows), layer.first, rows.n_outputs, ridge, floor, count, order
+            ):
                 break
     return np.sort(order[layer.first : layer.first + count]) - layer.first
 
 
 @kernel
 def _eliminate(
-    K: np.ndarray, first: int, outputs: int, ridge: float, floor: float, count: int, order: np.ndarray
+    K: np.ndarray,
+    first: int,
+    outputs: int,
+    ridge: float,
+    floor: float,
+    count: int,
+    order: np.ndarray,
 ) -> bool:
     """Permute `order` so that the neurons to keep come first. K starts as the Gram matrix."""
     size = len(order)

@@ -11,11 +11,13 @@ from ..runtime.meter import meter
 from ..runtime.threads import thread_map
 from .activations import Activation
 from .layer import Layer
-from .network import Network
+from .network import Member, Network
 from .objective import Objective, Problem, check_rows, check_weights
 from .wide import MOST_DUAL_ROWS, evidence_loss, solve_wide
 
-T = dict(rows=640, sw=1024, width=8192, pw=4096, prior=2.0, grow=0.5, big=1200, sd=.2)
+_SAMPLE_ROWS = (640, 900)  # The fewest and the most that a recipe is judged on.
+_NEURONS_PER_SAMPLE_ROW = 1.6
+_RELEVANCE_PRIOR = 2.0
 
 
 class _Dice(NamedTuple):
@@ -65,8 +67,7 @@ class RecipeFitness(Objective):
         X, y = check_rows(X, y)
         weights, self._features = check_weights(sample_weight, len(X)), X.shape[1]
         X = X if ranked is None else np.hstack([X, check_rows(ranked, y)[0]])
-        if n_hidden is None:
-            n_hidden = T["width"] if len(X) <= MOST_DUAL_ROWS else T["pw"] if tau == 0.5 else 1024
+        n_hidden = _default_width(len(X), tau) if n_hidden is None else n_hidden
         check_integer("n_hidden", n_hidden, 1)
         check_number("C", 1 if C is None else C, 0, math.inf, "(]")
         check_number("tau", tau, 0, 1, "()")
@@ -81,39 +82,46 @@ class RecipeFitness(Objective):
         if not weights.all():
             self._problem = self._problem.take(weights > 0)
         rng, rows = np.random.default_rng([random_state, 0]), len(self._problem.X)
-        sample = int(np.clip(T["rows"] * (rows / 1000) ** 0.3, T["rows"], T["big"]))
+        sample = int(np.clip(_SAMPLE_ROWS[0] * (rows / 1000) ** 0.3, *_SAMPLE_ROWS))
         self._sample = self._problem.take(rng.permutation(rows)[:sample])
-        self._dice = self._roll(rng, min(n_hidden, int(T["sw"] * sample / T["rows"])))
+        self._dice = self._roll(rng, min(n_hidden, int(_NEURONS_PER_SAMPLE_ROW * sample)))
+        self.rows_per_sampled_row = rows / len(self._sample.X)
 
     def many(self, recipes: Any) -> np.ndarray:
         def loss(genes: np.ndarray) -> float:
             layer = Layer(self._neurons(genes, self._dice), self.activation)
             evidence = evidence_loss(layer, self._sample, self._ridge(genes, len(layer.W)))
             # A Gaussian prior on relevance, which matters only where rows are few.
-            return evidence * math.exp(T["prior"] * np.sum(genes[: self._features] ** 2) / len(self._sample.X))
+            return evidence * math.exp(
+                _RELEVANCE_PRIOR * np.sum(genes[: self._features] ** 2) / len(self._sample.X)
+            )
 
         meter.evaluations += len(recipes)
         return np.array(thread_map(loss, recipes))
 
     def random_recipe(self, rng: np.random.Generator) -> np.ndarray:
         """A good start for a search: any kind of neuron, but inputs nearly alike."""
-        return np.r_[rng.normal(0, T["sd"], self._features).clip(-1, 1), rng.uniform(-1, 1, 9)]
+        return np.r_[rng.normal(0, 0.2, self._features).clip(-1, 1), rng.uniform(-1, 1, 9)]
 
     def network(self, recipe: Any) -> Network:
-        return self.fit([self._check(recipe)], np.arange(len(self._problem.X)) % 5 == 0)[0]
+        return self.fit([self._check(recipe)], np.arange(len(self._problem.X)) % 5 == 0).network
 
-    def fit(self, recipes: Sequence[np.ndarray], held_out: np.ndarray) -> tuple[Network, np.ndarray]:
-        """The network with an equal share of neurons from each recipe, and `solve_wide`'s outputs."""
-        rng = np.random.default_rng([self._seed, 1])
+    def fit(self, recipes: Sequence[np.ndarray], held_out: np.ndarray, gain: float = 1) -> Member:
+        """The network with an equal share of neurons from each recipe, `gain` times as steep."""
+        rng = np.random.default_rng([self._seed, round(100 * gain)])
         shares = map(len, np.array_split(range(self.n_hidden), len(recipes)))
-        W = np.vstack([self._neurons(g, self._roll(rng, n)) for g, n in zip(recipes, shares, strict=True)])
-        W *= (len(self._problem.X) / len(self._sample.X)) ** T["grow"]
-        ridge = np.exp(np.mean([np.log(self._ridge(genes, len(W))) for genes in recipes]))
-        factors = [1] if self.C else T.get("f", [0.1, 0.3, 1, 3]) if len(self._problem.X) < 2000 else T.get("F", [0.3, 1])
-        layer = Layer(W, self.activation, intercept=True)
+        layers = [
+            self._neurons(g, self._roll(rng, n)) for g, n in zip(recipes, shares, strict=True)
+        ]
+        layer = Layer(gain * np.vstack(layers), self.activation, intercept=True)
+        ridge = np.exp(np.mean([np.log(self._ridge(genes, self.n_hidden)) for genes in recipes]))
+        # More rows and neurons than the search saw bear a lighter ridge.
+        factors = [1] if self.C else [0.2, 1] if len(self._problem.X) > 2000 else [0.1, 0.3, 1, 3]
         fitted, unseen = solve_wide(layer, self._problem, [ridge * f for f in factors], held_out)
         fitted[0] += self._mean
-        return Network.of(layer, fitted.reshape(-1, *self._output_shape)), unseen + self._mean
+        return Member(
+            Network.of(layer, fitted.reshape(-1, *self._output_shape)), unseen + self._mean
+        )
 
     def fingerprint_parts(self) -> list[Any]:
         settings = [self.n_hidden, self.C, self.activation.given, self.activation.p, self._seed]
@@ -127,13 +135,17 @@ class RecipeFitness(Objective):
     def _roll(self, rng: np.random.Generator, neurons: int) -> _Dice:
         shape, X = (neurons, self._features), self._problem.X
         centres = X[rng.integers(len(X), size=neurons)]
-        return _Dice(rng.normal(size=shape), rng.exponential(size=shape), centres, rng.random((3, neurons)))
+        return _Dice(
+            rng.normal(size=shape), rng.exponential(size=shape), centres, rng.random((3, neurons))
+        )
 
     def _neurons(self, genes: np.ndarray, dice: _Dice) -> np.ndarray:
         d, (kind, steepness, offset) = self._features, dice.uniform
         relevance, shares = np.exp(1.5 * genes[:d]), np.exp(2 * genes[d : d + 4])
         dense, sparse, spread, blend = genes[d + 4 : d + 8]
-        inputs = np.array([1, 2, 3, d]).clip(1, d)[np.searchsorted(np.cumsum(shares[:3]), kind * shares.sum())]
+        inputs = np.array([1, 2, 3, d]).clip(1, d)[
+            np.searchsorted(np.cumsum(shares[:3]), kind * shares.sum())
+        ]
         lots = dice.lots / relevance
         last = np.take_along_axis(np.sort(lots), inputs[:, None] - 1, axis=1)
         W = dice.directions * relevance * (lots <= last)
@@ -144,3 +156,10 @@ class RecipeFitness(Objective):
             W = np.hstack([(1 - share) * W, share * W])
         # Each neuron bends near a training row, so that steep ones are not wasted on empty space.
         return np.column_stack([W, 2 * offset - 1 - np.einsum("hd,hd->h", W, dice.centres)])
+
+
+def _default_width(rows: int, tau: float) -> int:
+    """In the dual form neurons are cheap. In the primal they cost by the square, and per reweighting."""
+    if rows <= MOST_DUAL_ROWS:
+        return 8192
+    return 1024 if tau != 0.5 else 4096 if rows < 20_000 else 6144

@@ -29,8 +29,9 @@ class Rows(NamedTuple):
         rows = cls(inputs, targets, _blocked(width, roots), n, np.empty(0))
         if Y is None:
             return rows
-        scale = (rows.roots if rows.roots.size else inputs)[:, -1]
-        return rows._replace(sizes=np.einsum("bkr,bkr,br,br->k", inputs, inputs, scale, scale) ** 0.5)
+        scale = [rows.roots] * 2 * (weights is not None)
+        squares = np.einsum("bkr,bkr" + ",bjr" * len(scale) + "->k", inputs, inputs, *scale)
+        return rows._replace(sizes=np.sqrt(squares))
 
     @property
     def width(self) -> int:

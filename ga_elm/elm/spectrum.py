@@ -38,7 +38,9 @@ class Spectrum:
         explained = (self.moments**2).sum(axis=1) @ (inverses * (2 - values * inverses))
         spare = self.total_weight - 1 - self.values @ inverses
         errors = (self.squares - explained).clip(0) / spare.clip(1e-9) ** 2
-        return float(self.ridges[np.where(spare >= 1, errors, np.inf).argmin()])
+        # Rows that come twice make interpolation look perfect, so the least ridges are barred.
+        allowed = (spare >= 1) & (self.ridges > 1e4 * self.ridges[-1])
+        return float(self.ridges[np.where(allowed, errors, np.inf).argmin()])
 
     def best_by_leave_one_out(self, layer: Layer, rows: Rows) -> float:
         def errors(part: Rows) -> np.ndarray:
@@ -65,6 +67,8 @@ class Spectrum:
             weights = design[0] ** 2
             centred = (design[1:] - np.outer(self.means, design[0])).T
             rotated = centred[:, :h] @ self.vectors
-            residuals = centred[:, None, h:] - (rotated @ betas).reshape(len(weights), len(ridges), -1)
+            residuals = centred[:, None, h:] - (rotated @ betas).reshape(
+                len(weights), len(ridges), -1
+            )
             leverage = rotated**2 @ inverses + (weights / self.total_weight)[:, None]
             yield residuals / (1 - leverage).clip(1e-9)[:, :, None]

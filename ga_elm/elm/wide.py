@@ -18,7 +18,7 @@ from .rows import Rows
 
 # The least ridge, as a share of K's diagonal, that stands clear of float32 rounding.
 _FLOOR = 3e-6
-MOST_DUAL_ROWS = 4000
+MOST_DUAL_ROWS = 3000
 _NONE = np.zeros(0)
 
 
@@ -43,11 +43,12 @@ def solve_wide(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return coefficients, and predictions for unseen rows: all, or else the `held_out` ones.
 
-    Of the `ridges`, the one that predicts those rows best is used. Other rows get NaN.
+    Other rows get NaN. Leave-one-out chooses among the `ridges`; the primal form, whose fit
+    depends little on the ridge, takes the first.
     """
     with serial_blas:
         if len(problem.X) > min(MOST_DUAL_ROWS, 2 * len(layer.W)) and held_out.any():
-            return _solve_primal(layer, problem, ridges, held_out)
+            return _solve_primal(layer, problem, ridges[0], held_out)
         transposed, neurons = _transposed(layer, problem.X)
         K = _kernel_matrix(transposed, neurons)
         duals = thread_map(lambda ridge: _solve_dual(K, problem, ridge, True), ridges)
@@ -91,29 +92,27 @@ def _solve_dual(K: np.ndarray, problem: Problem, ridge: float, left_out: bool) -
 
 
 def _solve_primal(
-    layer: Layer, problem: Problem, ridges: list[float], held_out: np.ndarray
+    layer: Layer, problem: Problem, ridge: float, held_out: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    train, test = problem.take(~held_out), problem.take(held_out)
-    size, test_rows = layer.size, test.pack()
+    train, test_rows, size = problem.take(~held_out), problem.take(held_out).pack(), layer.size
     if problem.tau == 0.5 and not layer.activation.function:
-        gram = layer.gram(train.pack().single_precision())
+        grams = [layer.gram(rows.single_precision()) for rows in (train.pack(), test_rows)]
 
-        def solve(ridge: float, whole: bool = False) -> np.ndarray:
-            A = gram + layer.gram(test_rows.single_precision()) if whole else gram.copy()
+        def solve(ridge: float, whole: bool) -> np.ndarray:
+            A = grams[0] + grams[1] if whole else grams[0].copy()
             A[range(1, size), range(1, size)] += ridge + _FLOOR * A.diagonal()[1:size]
             solved = _solve(A, A[size : size + test_rows.n_outputs, :size].T)
             return solve(10 * ridge, whole) if solved is None else solved
     else:
 
-        def solve(ridge: float, whole: bool = False) -> np.ndarray:
+        def solve(ridge: float, whole: bool) -> np.ndarray:
             rows = (problem if whole else train).pack()
             return solve_expectile(layer, rows, 1 / ridge, problem.tau)[0]
 
-    outputs = thread_map(lambda ridge: layer.outputs(test_rows, solve(ridge)), ridges)
-    best = np.argmin([root_loss(test.Y - output, test.tau, test.weights) for output in outputs])
+    whole, partial = thread_map(lambda whole: solve(ridge, whole), [True, False])
     unseen = np.full_like(problem.Y, np.nan)
-    unseen[held_out] = outputs[best]
-    return solve(ridges[best], whole=True), unseen
+    unseen[held_out] = layer.outputs(test_rows, partial)
+    return whole, unseen
 
 
 def _solve(A: np.ndarray, B: np.ndarray, inverse_diagonal: np.ndarray = _NONE) -> np.ndarray | None:

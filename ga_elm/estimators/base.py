@@ -83,7 +83,8 @@ class ELMBase(BaseEstimator):
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, ...]:
         regressor = isinstance(self, RegressorMixin)
-        checks = {"dtype": np.float64, "multi_output": regressor, "y_numeric": regressor}
+        checks: Any = {"dtype": np.float64, "multi_output": regressor, "y_numeric": regressor}
+        checks["order"] = "F"  # NumPy is several times faster along columns than across them.
         X, y = validate_data(self, X, y, reset=not hasattr(self, "network_"), **checks)
         Y, weights = self._targets(y, check_weights(sample_weight, len(X)))
         used = check_weights(weights, len(X)) > 0
@@ -92,7 +93,9 @@ class ELMBase(BaseEstimator):
     def _scaled_problem(self, X: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> Problem:
         self.scaling_, self.ranking_ = _scaling(self, "scaling_", X, weights), None
         X, (Y, tau) = self.scaling_.apply(X), self._scale_targets(Y, weights)
-        if self._searches:  # A search would amplify the last digits, which a change of units alters.
+        if (
+            self._searches
+        ):  # A search would amplify the last digits, which a change of units alters.
             X, Y = (array.astype(np.float32).astype(np.float64) for array in (X, Y))
         return Problem(X, Y, weights, tau)
 
@@ -101,7 +104,7 @@ class ELMBase(BaseEstimator):
         X = validate_data(self, X, dtype=np.float64, reset=False)
 
         def of_part(start: int) -> np.ndarray:
-            inputs = self.scaling_.apply(X[start : start + _ROWS_PER_TASK])
+            inputs = self.scaling_.apply(np.asfortranarray(X[start : start + _ROWS_PER_TASK]))
             if self.ranking_:
                 inputs = np.hstack([inputs, self.ranking_.apply(inputs)])
             return self.network_.predict(inputs)

@@ -4,6 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
+_REACH = 3.0  # Outputs estimate ±1. Far beyond that they show an odd row, not confidence.
+
 
 def calibrate(
     outputs: np.ndarray,
@@ -18,7 +20,7 @@ def calibrate(
     has none. An `earlier` calibration counts as much as the rows that it came from.
     """
     known = np.isfinite(outputs).all(axis=1)
-    outputs, Y, weights = outputs[known], Y[known], weights[known]
+    outputs, Y, weights = outputs[known].clip(-_REACH, _REACH), Y[known], weights[known]
     classes = Y.shape[1]
     start = np.r_[1.0, np.zeros(classes)] if earlier is None else earlier
     prior = np.r_[0.01, np.full(classes, 0.1)] + 0.02 * earlier_weight
@@ -37,4 +39,4 @@ def calibrate(
 
 
 def logits(outputs: np.ndarray, calibration: np.ndarray) -> np.ndarray:
-    return calibration[0] * outputs + calibration[1:]
+    return calibration[0] * outputs.clip(-_REACH, _REACH) + calibration[1:]

@@ -30,7 +30,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         categories = OneHotEncoder().fit(labels).categories_ if labels.size else []
         self.target_names_ = [*map(str, y.columns)] if hasattr(y, "columns") else None
         self.medians_ = dict(zip(numbers, medians, strict=True))
-        self.categories_ = {name: found.tolist() for name, found in zip(labels, categories, strict=True)}
+        self.categories_ = {
+            name: found.tolist() for name, found in zip(labels, categories, strict=True)
+        }
         return self
 
     def transform(self, X: pd.DataFrame) -> np.ndarray:
@@ -52,7 +54,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         """The encoded columns that each of the table's columns becomes."""
         widths = dict.fromkeys(self.medians_, 1) | {k: len(v) for k, v in self.categories_.items()}
         ends = np.cumsum(list(widths.values()))
-        return {name: slice(end - widths[name], end) for name, end in zip(widths, ends, strict=True)}
+        return {
+            name: slice(end - widths[name], end) for name, end in zip(widths, ends, strict=True)
+        }
 
     def _columns(self, X: pd.DataFrame, numeric: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
         marks = [*map(str, self.na), *pd.to_numeric(list(self.na), errors="coerce")]

@@ -6,21 +6,16 @@ from typing import Any
 import numpy as np
 
 from ..elm.fitness import ELMFitness
-from ..elm.folds import FoldFitness
 from ..elm.network import Member
 from ..elm.objective import Problem
-from ..elm.recipe import RecipeFitness
 from ..elm.spectrum import Spectrum
 from ..ga.evolve import evolve
 from ..ga.run import Run
 from ..ga.toolbox import Operator, make_toolbox
 from ..runtime.checks import check_integer, check_name
-from . import hybrid
 from .base import Classifier, ELMBase, Regressor
+from .hybrid import fit_hybrid
 from .scaling import Ranking
-
-T = dict(h=24, K=6)
-_FOLDS, _SMALL_NEURONS = 6, 24
 
 
 class _Genetic(ELMBase):
@@ -29,7 +24,9 @@ class _Genetic(ELMBase):
     verbose: bool
 
     def _learn(self, problem: Problem) -> Member:
-        learn = check_name("method", self.method, {"hybrid": self._hybrid, "classic": self._classic})
+        learn = check_name(
+            "method", self.method, {"hybrid": self._hybrid, "classic": self._classic}
+        )
         member, run = learn(problem, self._generator())
         self.history_ = run.history
         return member
@@ -43,7 +40,10 @@ class _Genetic(ELMBase):
         return given | {"random_state": rng, "progress": self.verbose}
 
     def _classic(self, problem: Problem, rng: np.random.Generator) -> tuple[Member, Run]:
-        settings = self._given("n_hidden", "activation", "p") | {"intercept": True, "tau": problem.tau}
+        settings = self._given("n_hidden", "activation", "p") | {
+            "intercept": True,
+            "tau": problem.tau,
+        }
         settings |= {"C": C} if (C := self._fixed_C()) else {}
         weights = None if (problem.weights == 1).all() else problem.weights
         fitness = ELMFitness(problem.X, problem.Y, sample_weight=weights, **settings)
@@ -57,22 +57,15 @@ class _Genetic(ELMBase):
 
     def _hybrid(self, problem: Problem, rng: np.random.Generator) -> tuple[Member, Run]:
         check_integer("refine_steps", self.refine_steps, 0)
-        (X, Y, weights, tau), C = problem, self._fixed_C()
-        self.ranking_ = Ranking.learn(X, weights)
-        ranked = self.ranking_.apply(X)
-        settings = self._given("n_hidden", "activation", "p") | {"C": C, "random_state": rng.integers(2**32)}
-        recipes = RecipeFitness(X, Y, sample_weight=weights, tau=tau, ranked=ranked, **settings)
-        problem = problem._replace(X=np.hstack([X, ranked]))
-        folds = rng.permutation(len(X)) % T["K"]
-        on_genes, on_neurons = hybrid.route(self._given("selection", "crossover", "mutation"))
-
-        wide, run = hybrid.evolve_wide(recipes, folds == 0, on_genes, **self._search(rng))
-        members = [wide, hybrid.fit_linear(problem, X.shape[1], recipes.activation, C)]
-        if self.refine_steps:
-            neurons = min(recipes.n_hidden, T["h"] if len(X) < 3000 else 2 * T["h"])
-            small = FoldFitness(problem, folds, neurons, recipes.activation, C)
-            members.append(hybrid.evolve_refined(small, self.refine_steps, on_neurons, rng))
-        return hybrid.blend(members, problem), run
+        self.ranking_ = Ranking.learn(problem.X, problem.weights)
+        return fit_hybrid(
+            problem,
+            self.ranking_.apply(problem.X),
+            self._given("n_hidden", "activation", "p") | {"C": self._fixed_C()},
+            self._given("selection", "crossover", "mutation"),
+            self._search(rng),
+            self.refine_steps,
+        )
 
 
 class GAELMRegressor(_Genetic, Regressor):

@@ -38,9 +38,13 @@ class _Gradient(ELMBase):
         loss = gradient.cross_entropy if classes else gradient.expectile_loss(problem.tau)
         W, self.n_iter_ = gradient.descend(layer, rows, C, decay(layer, C), self.max_iter, loss)
         layer, self.C_ = Layer(W, activation, True), C
-        return Member(Network.of(layer, readout.solve_expectile(layer, rows, C, problem.tau)[0]), unseen)
+        return Member(
+            Network.of(layer, readout.solve_expectile(layer, rows, C, problem.tau)[0]), unseen
+        )
 
-    def _lower_penalty(self, fitness: FoldFitness, rng: np.random.Generator, levels: int) -> np.ndarray:
+    def _lower_penalty(
+        self, fitness: FoldFitness, rng: np.random.Generator, levels: int
+    ) -> np.ndarray:
         """Refine at ever lower penalties, until the out-of-fold loss stops falling."""
         steps = self.max_iter if levels == 1 else -(-self.max_iter // 3)
         path, losses = [], []

@@ -1,5 +1,6 @@
 """The default GA-ELM: an evolved wide layer, evolved small networks and a linear part, blended."""
 
+import math
 import random
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,10 +14,10 @@ from ..elm.activations import Activation
 from ..elm.folds import FoldFitness
 from ..elm.layer import Layer
 from ..elm.network import Member, Network
+from ..elm.objective import Problem
 from ..elm.readout import expectile_weights, solve_expectile
 from ..elm.recipe import RecipeFitness
 from ..elm.spectrum import Spectrum
-from ..elm.objective import Problem
 from ..ga.evolve import evolve
 from ..ga.informed import cxBestNeurons, mutRefine
 from ..ga.run import Run
@@ -24,38 +25,69 @@ from ..ga.toolbox import make_toolbox
 
 _WEIGHT_BOUNDS = (-32, 32)
 _NEED_NEURONS = ("best_neurons", cxBestNeurons, "refine", mutRefine)
-T = dict(mr=.15,ops={},P=16,G=9,top=4, cx="none", sel="best", stag=2, gens=16, dec=(0.3, 0.8), pop=2)
+_RECIPES_KEPT = 4
+_MANY_ROWS = 3000
+_EVEN_PULL = 10  # In rows: draws the blend toward equal shares where few rows speak.
 
 
-def route(operators: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Split a user's operators: a recipe has no neurons to pool or to refine."""
-    on_genes = {kind: given for kind, given in operators.items() if given not in _NEED_NEURONS}
-    pooling = operators.get("crossover") in _NEED_NEURONS
-    return on_genes, {"crossover": operators["crossover"]} if pooling else {}
-
-
-def evolve_wide(
-    fitness: RecipeFitness, held_out: np.ndarray, operators: dict[str, Any], **search: Any
+def fit_hybrid(
+    problem: Problem,
+    ranked: np.ndarray,
+    network: dict[str, Any],
+    operators: dict[str, Any],
+    search: dict[str, Any],
+    refine_steps: int,
 ) -> tuple[Member, Run]:
-    rate = min(T["mr"], 3 / fitness.shape[0])
-    operators = {"crossover": "uniform", "mutation_rate": rate} | T["ops"] | operators
-    toolbox = make_toolbox(fitness, bits=6, gray=True, **operators)
+    """Return a network on the columns of X and then `ranked`, and the run that evolved recipes.
+
+    The dicts hold the user's settings for `RecipeFitness`, `make_toolbox` and `evolve`.
+    """
+    (X, Y, weights, tau), rng, C = problem, search["random_state"], network["C"]
+    rows: Any = {"sample_weight": weights, "tau": tau, "ranked": ranked}
+    wide = RecipeFitness(X, Y, random_state=int(rng.integers(2**32)), **rows, **network)
+    problem = problem._replace(X=np.hstack([X, ranked]))
+    # Few rows call for many small networks; many rows, for fewer and larger ones.
+    count, neurons, pace = (6, 24, 1) if len(X) < _MANY_ROWS else (4, 40, 0.5)
+    folds = rng.permutation(len(X)) % count
+
+    # A recipe has no neurons to pool or to refine; the small networks have.
+    on_genes = {kind: given for kind, given in operators.items() if given not in _NEED_NEURONS}
+    crossover = operators["crossover"] if operators.get("crossover") in _NEED_NEURONS else "none"
+    recipes, run = evolve_recipes(wide, on_genes, search)
+    members = [wide.fit(recipes, folds == 0), fit_linear(problem, X.shape[1], wide.activation, C)]
+    if refine_steps:
+        small = FoldFitness(problem, folds, min(wide.n_hidden, neurons), wide.activation, C)
+        members.append(evolve_refined(small, math.ceil(pace * refine_steps), crossover, rng))
+    # Many rows can show detail that the search's sample was too sparse for.
+    if wide.rows_per_sampled_row > 5 and blend_shares(members, problem)[0] > 0.25:
+        members.append(wide.fit(recipes, folds == 0, gain=min(wide.rows_per_sampled_row, 8)))
+    return blend(members, problem), run
+
+
+def evolve_recipes(
+    fitness: RecipeFitness, operators: dict[str, Any], search: dict[str, Any]
+) -> tuple[list[np.ndarray], Run]:
+    (genes,) = fitness.shape
+    defaults = {"crossover": "uniform", "mutation_rate": min(0.15, 3 / genes)}
+    toolbox = make_toolbox(fitness, bits=6, gray=True, **defaults | operators)
     _start_from(toolbox, fitness.random_recipe)
-    run = evolve(toolbox, **{"population_size": T["P"], "generations": T["G"]} | search)
-    return Member(*fitness.fit([*map(toolbox.decode, run.population[: T["top"]])], held_out)), run
+    run = evolve(toolbox, **{"population_size": 16, "generations": 9} | search)
+    return [toolbox.decode(best) for best in run.population[:_RECIPES_KEPT]], run
 
 
-def evolve_refined(fitness: FoldFitness, steps: int, operators: dict[str, Any], seed: Any) -> Member:
+def evolve_refined(fitness: FoldFitness, steps: int, crossover: Any, seed: Any) -> Member:
     """Each mutation lowers the penalty by a random step and refines; held-out rows select."""
 
     def loosen_and_refine(individual: Any, toolbox: Any) -> tuple[Any]:
-        loosened = fitness.loosen(toolbox.decode(individual), _rng(), random.uniform(*T["dec"]))
+        loosened = fitness.loosen(toolbox.decode(individual), _rng(), random.uniform(0.3, 0.8))
         return mutRefine(toolbox.encode(loosened), toolbox, steps)
 
-    operators = {"selection": T["sel"], "crossover": T["cx"], "mutation": loosen_and_refine} | operators
+    operators: Any = {"selection": "best", "crossover": crossover, "mutation": loosen_and_refine}
     toolbox = make_toolbox(fitness, bits=24, bounds=_WEIGHT_BOUNDS, crossover_rate=0, **operators)
-    _start_from(toolbox, lambda rng: fitness.refine(fitness.random_array(rng), steps, _WEIGHT_BOUNDS))
-    best = evolve(toolbox, T["pop"], T["gens"], stagnation=T["stag"], random_state=seed).weights
+    _start_from(
+        toolbox, lambda rng: fitness.refine(fitness.random_array(rng), steps, _WEIGHT_BOUNDS)
+    )
+    best = evolve(toolbox, 2, 16, stagnation=2, random_state=seed).weights
     return Member(fitness.network(best), fitness.out_of_fold(best))
 
 
@@ -69,11 +101,13 @@ def fit_linear(problem: Problem, features: int, activation: Activation, C: float
     ridge = gain**2 / C if C else spectrum.best_by_leave_one_out(layer, rows)
     coefficients = solve_expectile(layer, rows, 1 / ridge if ridge else np.inf, problem.tau)[0]
     tilt = layer.outputs(rows, coefficients - spectrum.coefficients(ridge))
-    return Member(Network.of(layer, coefficients), spectrum.left_out_outputs(layer, rows, ridge) + tilt)
+    return Member(
+        Network.of(layer, coefficients), spectrum.left_out_outputs(layer, rows, ridge) + tilt
+    )
 
 
-def blend(members: list[Member], problem: Problem) -> Member:
-    """The average, with shares that sum to one, that predicts unseen rows best."""
+def blend_shares(members: list[Member], problem: Problem) -> np.ndarray:
+    """The shares, summing to one, with which the members predict unseen rows best."""
     unseen = np.stack([member.unseen for member in members], axis=-1)
     known = np.isfinite(unseen).all(axis=(1, 2))
     errors = problem.Y[known, :, None] - unseen[known]
@@ -81,16 +115,23 @@ def blend(members: list[Member], problem: Problem) -> Member:
     A = (errors * np.sqrt(weights)[:, :, None]).reshape(-1, len(members))
     # Shares that minimise |A s| subject to Σ s = 1 are a multiple of this solution.
     A = np.vstack([A / (np.linalg.norm(A, axis=0).min() + 1e-100), np.ones(len(members))])
+    A = np.vstack([np.sqrt(_EVEN_PULL / known.sum()) * np.eye(len(members)), A])
     shares = nnls(A, np.r_[np.zeros(len(A) - 1), 1])[0]
     shares[shares < 0.02 * shares.sum()] = 0  # Not worth its neurons.
-    shares /= shares.sum()
-    T["shares"] = shares
+    return shares / shares.sum()
+
+
+def blend(members: list[Member], problem: Problem) -> Member:
+    shares = blend_shares(members, problem)
+    unseen = sum(
+        share * member.unseen for member, share in zip(members, shares, strict=True) if share
+    )
     network = Network.mix([member.network for member in members], shares)
     if problem.tau != 0.5:  # An average of expectile fits is not quite one: restore the balance.
         residuals = problem.Y - network.predict(problem.X)
         shifts = [expectile(column, problem.tau, weights=problem.weights) for column in residuals.T]
         network = replace(network, intercept=network.intercept + shifts)
-    return Member(network, unseen @ shares)
+    return Member(network, unseen)
 
 
 def _start_from(toolbox: Any, draw: Callable[[np.random.Generator], np.ndarray]) -> None:

@@ -120,8 +120,12 @@ class ELMClassifier(_Plain, Classifier):
         if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
             raise ValueError(f"classes must stay {self.classes_}, got {classes}")
         problem = self._scaled_problem(*self._rows(X, y, sample_weight))
-        earlier = min(self.gram_[0, 0], 200)  # Old calibrations were for other readouts: let them fade.
+        earlier = min(
+            self.gram_[0, 0], 200
+        )  # Old calibrations were for other readouts: let them fade.
         layer, spectrum = self._add(problem)
         unseen = spectrum.left_out_outputs(layer, problem.pack(), readout.ridge_penalty(self.C_))
-        self.calibration_ = calibrate(unseen, problem.Y, problem.weights, self.calibration_, earlier)
+        self.calibration_ = calibrate(
+            unseen, problem.Y, problem.weights, self.calibration_, earlier
+        )
         return self

@@ -20,10 +20,11 @@ class Scaling(NamedTuple):
     def learn(cls, X: np.ndarray, weights: np.ndarray) -> "Scaling":
         least, most = X.min(axis=0), X.max(axis=0)
         span = np.where(most - least > 1e-14 * abs(most), most - least, 1.0)
-        shares, unit = weights / weights.sum(), (X - least) / span  # Squares cannot overflow.
+        shares, unit = weights / weights.sum(), X - least
+        unit /= span  # So that squares cannot overflow.
         mean = np.einsum("n,nd->d", shares, unit)
         unit -= mean
-        spread = np.sqrt(np.einsum("n,nd,nd->d", shares, unit, unit))
+        spread = np.sqrt(np.einsum("n,nd->d", shares, np.square(unit, out=unit)))
         return cls(least + span * mean, span * np.where(spread > 1e-13, spread, 1.0), least, most)
 
     def widened(self, X: np.ndarray) -> "Scaling":

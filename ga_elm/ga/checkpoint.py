@@ -27,7 +27,9 @@ class Checkpoint:
             return None
         header, arrays = read_archive(self.path, "checkpoint", _VERSION)
         with reading(self.path, "checkpoint"):
-            changed = [name for name, mark in self.problem.items() if header["problem"][name] != mark]
+            changed = [
+                name for name, mark in self.problem.items() if header["problem"][name] != mark
+            ]
             if not changed:
                 bits = np.unpackbits(arrays["bits"], axis=1, count=self.codec.length)
                 best, *population = individuals = [self.codec.individual(row) for row in bits]

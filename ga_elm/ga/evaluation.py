@@ -16,7 +16,9 @@ class Evaluator:
         self.objective, self.codec = objective, codec
         # A subclass that overrides `__call__` alone must not be bypassed by an inherited `many`.
         owners = (vars(kind) for kind in type(objective).__mro__)
-        self.batched = next(("many" in own for own in owners if {"many", "__call__"} & {*own}), False)
+        self.batched = next(
+            ("many" in own for own in owners if {"many", "__call__"} & {*own}), False
+        )
 
     def __call__(self, individual: Any) -> tuple[float]:
         return self.many([individual])[0]
@@ -37,7 +39,9 @@ class Evaluator:
 def as_loss(value: Any) -> float:
     """A number, or DEAP's tuple of one, as a float. NaN would beat every loss, so it is inf."""
     try:
-        (loss,) = value if isinstance(value, tuple | list) or getattr(value, "ndim", 0) else (value,)
+        (loss,) = (
+            value if isinstance(value, tuple | list) or getattr(value, "ndim", 0) else (value,)
+        )
         loss = float(loss)
     except (TypeError, ValueError):
         raise ValueError(f"the objective must return one number, got {value!r}") from None

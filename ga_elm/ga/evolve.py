@@ -212,7 +212,9 @@ def _validator(toolbox: Any, validation: Any) -> Any:
     if validation is None or callable(validation):
         return validation
     if not hasattr(toolbox.objective, "loss_on") or len(validation) != 2:
-        raise ValueError("validation must be a function of the weights, or (X, y) for an ELMFitness")
+        raise ValueError(
+            "validation must be a function of the weights, or (X, y) for an ELMFitness"
+        )
     return toolbox.objective.loss_on(*validation)
 
 

@@ -60,7 +60,12 @@ class Breeder:
 
     def _vary(self, children: list[Individual], limit: float) -> None:
         """Like DEAP's `varAnd`. Operators that score networks stop short of the meter's limit."""
-        mate, mutate, draw, outer = self.toolbox.mate, self.toolbox.mutate, random.random, meter.limit
+        mate, mutate, draw, outer = (
+            self.toolbox.mate,
+            self.toolbox.mutate,
+            random.random,
+            meter.limit,
+        )
 
         def affordable(child: int) -> bool:
             meter.limit = limit - child  # Each child so far may need an evaluation.
@@ -82,7 +87,9 @@ class Breeder:
         twins = [self.toolbox.clone(individual) for _ in range(2)]
         self.evaluate(twins, 0)
         first, second = map(loss_of, twins)
-        return first != second or math.isclose(first, loss_of(individual), rel_tol=2e-4)  # Or noisy.
+        return first != second or math.isclose(
+            first, loss_of(individual), rel_tol=2e-4
+        )  # Or noisy.
 
     def evaluate(self, individuals: list[Individual], number: int) -> None:
         toolbox = self.toolbox

@@ -47,6 +47,8 @@ def mutRefine(individual: Individual, toolbox: Any, steps: int = 10) -> tuple[In
     codec = individual.codec
     if meter.affords(_GRADIENT_COST * steps):
         meter.evaluations += _GRADIENT_COST * steps
-        refined = toolbox.objective.refine(codec.decode(individual), steps, (codec.lower, codec.upper))
+        refined = toolbox.objective.refine(
+            codec.decode(individual), steps, (codec.lower, codec.upper)
+        )
         individual[:] = codec.encode(refined)
     return (individual,)

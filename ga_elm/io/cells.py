@@ -42,8 +42,10 @@ def is_date(cell: str) -> bool:
 
 def to_number(cell: str, decimal: str) -> float | None:
     text = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    if text.startswith("(") and text.endswith(")"):  # An accountant's negative.
+    if text.startswith("(") and text.endswith(")"):  # Accountants' negatives.
         text = "-" + text[1:-1]
+    elif text.endswith("-"):
+        text = "-" + text[:-1]
     if not (match := _NUMBERS[decimal].fullmatch(text)):
         return None
     whole = match["whole"].replace(match["mark"] or " ", "")

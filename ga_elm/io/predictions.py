@@ -27,7 +27,9 @@ def prediction_table(model: Any, X: Any) -> pd.DataFrame:
     outputs = predicted.shape[1]
     targets = model[0].target_names_ if isinstance(model, Pipeline) else None
     names = [f"prediction_{name}" for name in targets or range(1, outputs + 1)]
-    table = pd.DataFrame(predicted, getattr(X, "index", None), names if outputs > 1 else ["prediction"])
+    table = pd.DataFrame(
+        predicted, getattr(X, "index", None), names if outputs > 1 else ["prediction"]
+    )
     if hasattr(model, "predict_proba"):
         names = [f"probability_{label}" for label in model.classes_]
         table = table.join(pd.DataFrame(model.predict_proba(X), table.index, names))

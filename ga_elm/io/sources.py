@@ -52,7 +52,8 @@ def _read_text(
     as_text: bool,
 ) -> Source:
     known = [encoding] if encoding else ["utf_8", "utf_16", "gb18030", "cp1252"]
-    match = charset_normalizer.from_bytes(content, threshold=100, cp_isolation=known).best()
+    matches = charset_normalizer.from_bytes(content, threshold=100, cp_isolation=known)
+    match = max(matches, key=lambda m: m.encoding == "utf_8", default=None)  # Valid UTF-8 is UTF-8.
     if match is None or "\0" in str(match):
         raise ValueError(f"it is not text in {', '.join(known)}; name its encoding with --encoding")
     codec = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
@@ -105,8 +106,11 @@ def _read_workbook(
 ) -> Source:
     try:
         _check_unpacked_size(content)
-        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
-        sheets = {name: workbook.get_sheet_by_name(name) for name in workbook.sheet_names}
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        sheets = {
+            name: workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in workbook.sheet_names
+        }
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A panic in the parser is no Exception.
@@ -150,8 +154,12 @@ def _check_unpacked_size(content: bytes) -> None:
         if sum(entry.file_size for entry in archive.infolist()) > MOST_BYTES:
             raise ValueError(f"it unpacks to more than the limit of {MOST_BYTES // 2**30} GiB")
         for name in archive.namelist():
-            corner = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', archive.open(name).read(4096))
+            corner = re.search(
+                rb'<dimension ref="\w+:([A-Z]+)(\d+)"', archive.open(name).read(4096)
+            )
             letters, rows = corner.groups() if corner else (b"", 0)
             columns = sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1]))
             if columns * int(rows) > _MOST_SHEET_CELLS:
-                raise ValueError(f"a sheet spans more than the limit of {_MOST_SHEET_CELLS:,} cells")
+                raise ValueError(
+                    f"a sheet spans more than the limit of {_MOST_SHEET_CELLS:,} cells"
+                )

@@ -53,7 +53,9 @@ def read_table(
         table = _named_columns(source)
         names = list(table.columns)
         dropped = [find_column(names, column) for column in drop]
-        kinds = {find_column(names, c): k for k, group in ((float, numbers), (str, text)) for c in group}
+        kinds = {
+            find_column(names, c): k for k, group in ((float, numbers), (str, text)) for c in group
+        }
         wanted = names if columns is None else [find_column(names, name) for name in columns]
         typed = {
             name: _typed(table[name], source.decimal, [*map(str, na)], kinds.get(name), table)
@@ -144,7 +146,7 @@ def _without_footer(body: pd.DataFrame, present: np.ndarray, notes: list[str]) -
         first, above = cells.iloc[0], body[cells.index[0]].iloc[:index]
         if not isinstance(first, str) or is_number(first) or is_date(first) or is_gap(first):
             break
-        remark = len(cells) == 1 and (not rows[index - 1] or " " in first or "：" in first)
+        remark = len(cells) == 1 and (not rows[index - 1] or re.search(r"[ ：]|^\W+$", first))
         if not (remark or _TOTAL.fullmatch(first)) or (above == first).any():
             break
         rows[index] = False
@@ -175,11 +177,15 @@ def _typed(
             labels = [cell_text(cell) if cell == cell else cell for cell in cells]
             return pd.Series(np.array([*labels, math.nan], object)[codes], column.index)
         if words:
-            _refuse(column, column.isin([c for c, v in zip(cells, values, strict=True) if v is None]))
+            _refuse(
+                column, column.isin([c for c, v in zip(cells, values, strict=True) if v is None])
+            )
         column = pd.Series(np.array([*values, math.nan])[codes], column.index, name=column.name)
     if column.dtype.kind == "f" and (infinite := np.isinf(column)).any():
         _refuse(column, infinite)
-    column = column.mask(column.isin([mark for mark in marks if mark is not None])) if na else column
+    column = (
+        column.mask(column.isin([mark for mark in marks if mark is not None])) if na else column
+    )
     whole = column.dtype.kind == "f" and _all_whole(column.to_numpy())
     return column.astype(np.int64) if whole else column
 

@@ -24,6 +24,8 @@ def plot_errors(actual: np.ndarray, predicted: np.ndarray, target: str) -> Figur
     right.axhline(0, color="black", linewidth=1)
     (name,) = shorten([target])
     literal(left.set_xlabel(f"Actual {name}"), right.set_xlabel(f"Predicted {name}"))
+    for ax in left, right:
+        ax.locator_params(axis="x", nbins=5)
     left.set_ylabel("Predicted")
     right.set_ylabel("Residual: actual minus predicted")
     return figure
@@ -81,7 +83,7 @@ def plot_scores(means: pd.DataFrame, margins: pd.DataFrame, highlight: str) -> F
     for ax, metric in zip(axes, means.columns, strict=True):
         values = means[metric]
         bars = ax.barh(range(len(means)), values, xerr=margins[metric].fillna(0), color=colours)
-        ax.bar_label(bars, [f"{v:.3g}" if v == v else "" for v in values], padding=3, size=8)
+        ax.bar_label(bars, [f"{v:.4g}" if v == v else "" for v in values], padding=3, size=8)
         label_ticks(ax.yaxis, means.index)
         ax.set(title=metric, ylim=(len(means) - 0.4, -0.6))
         ax.margins(x=0.18)

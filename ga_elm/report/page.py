@@ -52,7 +52,9 @@ class Page:
         self._files[f"tables/{name}.md"] = as_markdown(table).encode()
         self._files[f"tables/{name}.tex"] = _as_latex(table).encode()
         html = as_text(table, "html")
-        self._captioned(caption, f"<details><summary>Show</summary>{html}</details>" if folded else html)
+        self._captioned(
+            caption, f"<details><summary>Show</summary>{html}</details>" if folded else html
+        )
 
     def write(self, folder: Path) -> Path:
         for name, content in self._files.items():
@@ -73,7 +75,13 @@ class Page:
 def number(value: Any, digits: int = 4) -> str:
     if not isinstance(value, float):
         return " ".join(str(value).split())
-    return "–" if value != value else f"{value:.0f}" if 1e4 <= abs(value) < 1e9 else f"{value:.{digits}g}"
+    return (
+        "–"
+        if value != value
+        else f"{value:.0f}"
+        if 10**digits <= abs(value) < 1e9
+        else f"{value:.{digits}g}"
+    )
 
 
 def as_text(table: pd.DataFrame, style: str = "simple") -> str:

@@ -72,13 +72,20 @@ class Assessment:
     def write(self, folder: Path) -> None:
         save_model(self.pipeline, folder / "model.npz")
         scores = {
-            name: {part: {k: v if math.isfinite(v) else None for k, v in s.items()} for part, s in parts.items()}
+            name: {
+                part: {k: v if math.isfinite(v) else None for k, v in s.items()}
+                for part, s in parts.items()
+            }
             for name, parts in self.scores.items()
         }
         summary = {"model": self.name, **scores.pop(self.name), "baselines": scores}
         write_text(folder / "metrics.json", json.dumps(summary, indent=1))
-        actual = self.test.Y.add_prefix("actual_") if self.test.y.ndim > 1 else {"actual": self.test.y}
-        rows = pd.DataFrame(actual, self.test.X.index).join(prediction_table(self.pipeline, self.test.X))
+        actual = (
+            self.test.Y.add_prefix("actual_") if self.test.y.ndim > 1 else {"actual": self.test.y}
+        )
+        rows = pd.DataFrame(actual, self.test.X.index).join(
+            prediction_table(self.pipeline, self.test.X)
+        )
         save_csv(rows.set_axis(rows.index + 1).reset_index(names="row"), folder / "predictions.csv")
         self._page().write(folder)
 
@@ -93,16 +100,26 @@ class Assessment:
         )
         for line in self.dataset.summary().splitlines():
             page.paragraph(line)
-        page.table("scores", self.table(), "The test rows took no part in scaling, search or tuning.")
+        page.table(
+            "scores", self.table(), "The test rows took no part in scaling, search or tuning."
+        )
         page.heading("Test rows")
         predicted = self.model.predict(self._X_test)
         if classes:
-            page.figure("confusion", plots.plot_confusion(test.y, predicted), "The confusion matrix.")
-            figure = plots.plot_roc(test.y, self.model.predict_proba(self._X_test), self.model.classes_)
+            page.figure(
+                "confusion", plots.plot_confusion(test.y, predicted), "The confusion matrix."
+            )
+            figure = plots.plot_roc(
+                test.y, self.model.predict_proba(self._X_test), self.model.classes_
+            )
             page.figure("roc", figure, "ROC curves, each of one class against the rest.")
         for i, target in enumerate([] if classes else test.Y.columns[:_MOST_TARGET_PLOTS]):
-            figure = plots.plot_errors(test.Y[target].to_numpy(), predicted.reshape(test.Y.shape)[:, i], target)
-            page.figure(f"errors-{i + 1}", figure, f"{target}: predicted against actual, and residuals.")
+            figure = plots.plot_errors(
+                test.Y[target].to_numpy(), predicted.reshape(test.Y.shape)[:, i], target
+            )
+            page.figure(
+                f"errors-{i + 1}", figure, f"{target}: predicted against actual, and residuals."
+            )
         page.heading("What the model relies on")
         figure = plots.plot_importance(self._importances(), "log loss" if classes else "RMSE")
         caption = "Permutation importance on the test rows. Correlated columns can stand in for each other."
@@ -111,7 +128,9 @@ class Assessment:
             page.heading("Evolution")
             figure, ax = new_figure(7.5, 3.5)
             plot_convergence(self.model.history_, ax=ax)
-            page.figure("convergence", figure, "The best loss of the search, on standardised targets.")
+            page.figure(
+                "convergence", figure, "The best loss of the search, on standardised targets."
+            )
         return page
 
     def _importances(self) -> pd.DataFrame:
@@ -124,7 +143,11 @@ class Assessment:
             shuffled = X.copy()
             shuffled[:, columns] = rng.permutation(X[:, columns])
             if self.dataset.is_classification:
-                return log_loss(self.model.predict_proba(shuffled), y[:, None] == self.model.classes_)
+                return log_loss(
+                    self.model.predict_proba(shuffled), y[:, None] == self.model.classes_
+                )
             return float(np.sqrt(np.mean((self.model.predict(shuffled) - y) ** 2)))
 
-        return pd.DataFrame({name: [loss(g) for _ in range(3)] for name, g in groups.items()}) - loss()
+        return (
+            pd.DataFrame({name: [loss(g) for _ in range(3)] for name, g in groups.items()}) - loss()
+        )

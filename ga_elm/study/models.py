@@ -38,7 +38,9 @@ def standard_models(classification: bool = False, tau: float = 0.5) -> dict[str,
     """The estimators of the comparison, by name. `tau` is the expectile gradient ELM's."""
     kind = "Classifier" if classification else "Regressor"
     if classification:
-        elastic = linear_model.SGDClassifier("log_loss", penalty="elasticnet", alpha=0.05, l1_ratio=0.5)
+        elastic = linear_model.SGDClassifier(
+            "log_loss", penalty="elasticnet", alpha=0.05, l1_ratio=0.5
+        )
         first = {
             "logistic regression": linear_model.LogisticRegression(max_iter=1000),
             "elastic net": elastic,
@@ -54,7 +56,9 @@ def standard_models(classification: bool = False, tau: float = 0.5) -> dict[str,
     models = first | {
         "k nearest neighbours": getattr(neighbors, f"KNeighbors{kind}")(10),
         "decision tree": getattr(tree, f"DecisionTree{kind}")(),
-        "random forest": getattr(ensemble, f"RandomForest{kind}")(500, max_features=1 / 3, n_jobs=-1),
+        "random forest": getattr(ensemble, f"RandomForest{kind}")(
+            500, max_features=1 / 3, n_jobs=-1
+        ),
         "gradient boosting": getattr(ensemble, f"GradientBoosting{kind}")(n_estimators=500),
         "MLP": getattr(neural_network, f"MLP{kind}")(hidden_layer_sizes=(64, 40), max_iter=10_000),
         "ELM": make_model("elm", classification, n_hidden=32, weight_scale=1.0, C=math.inf),
@@ -95,23 +99,34 @@ class Comparison:
 
     def verdict(self) -> str:
         classes = self.dataset.is_classification
-        means = self.means["accuracy" if classes else "rmse"].dropna().sort_values(ascending=not classes)
+        means = (
+            self.means["accuracy" if classes else "rmse"]
+            .dropna()
+            .sort_values(ascending=not classes)
+        )
         if means.empty:
             return "No model could be fitted."
         best = "highest mean test accuracy" if classes else "lowest mean test RMSE"
-        second = f", followed by {means.index[1]} with {number(means.iloc[1])}" if len(means) > 1 else ""
+        second = (
+            f", followed by {means.index[1]} with {number(means.iloc[1])}" if len(means) > 1 else ""
+        )
         return f"The {best} is {means.index[0]}'s, {number(means.iloc[0])}{second}."
 
     def report(self, folder: PathLike) -> Path:
         """Write metrics.csv (the means), scores.csv (each repeat), report.html and the chart."""
         folder = Path(folder)
-        save_csv(self.means.join(self.margins, rsuffix="_margin").reset_index(), folder / "metrics.csv")
+        save_csv(
+            self.means.join(self.margins.add_suffix("_margin")).reset_index(),
+            folder / "metrics.csv",
+        )
         save_csv(self.scores, folder / "scores.csv")
         page = Page(f"Model comparison: {self.dataset.name}", self.verdict())
         page.paragraph(f"{self.dataset.summary()} {self.protocol}")
         caption = "Test scores: means with 95% intervals. A dash marks a score that is not defined."
         page.table("metrics", self.table(), caption)
-        page.figure("comparison", self.plot(), "The same scores. Overlapping intervals decide nothing.")
+        page.figure(
+            "comparison", self.plot(), "The same scores. Overlapping intervals decide nothing."
+        )
         if len(failed := self.scores.dropna(subset="error")):
             page.table("failures", failed[["model", "repeat", "error"]], "Fits that failed.")
         return page.write(folder)
@@ -151,7 +166,10 @@ def compare_models(
             prepare = make_pipeline(TableEncoder(), StandardScaler()).fit(train.X)
             X_train, X_test = prepare.transform(train.X), prepare.transform(test.X)
             for name, given in models.items():
-                model, row = _prepared(given, train, seed + repeat), {"model": name, "repeat": repeat}
+                model, row = (
+                    _prepared(given, train, seed + repeat),
+                    {"model": name, "repeat": repeat},
+                )
                 try:
                     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
                         start = time.perf_counter()
@@ -163,7 +181,9 @@ def compare_models(
                 rows.append(row)
                 bar.update()
     metrics = list(METRICS)[4:] if classes else list(METRICS)[:4]
-    scores = pd.DataFrame(rows).reindex(columns=["model", "repeat", *metrics, "fit_seconds", "error"])
+    scores = pd.DataFrame(rows).reindex(
+        columns=["model", "repeat", *metrics, "fit_seconds", "error"]
+    )
     held = f"the last {test_size:.0%}" if ordered else f"a random {test_size:.0%}"
     return Comparison(dataset, scores, f"Each of {repeats} repeats holds out {held} of the rows.")
 

@@ -87,7 +87,9 @@ def run_study(
     try:
         lock = FileLock(store.folder / ".lock").acquire(blocking=False)
     except Timeout:
-        raise ValueError(f"another study is running in {out}; wait, or choose another folder") from None
+        raise ValueError(
+            f"another study is running in {out}; wait, or choose another folder"
+        ) from None
     with lock:
         store.start(design)
         done = store.finished()

@@ -81,7 +81,9 @@ def _add_dataset(page: Page, study: Any, dataset: str, name: str) -> None:
         plot_convergence(curves, x, "test", axes[1]).get_legend().remove()
         caption = "The best network so far: medians, with bands from quartile to quartile."
         page.figure(f"{name}-convergence", figure, caption)
-    caption = "Final losses, one dot per repeat. A wide gap between test and training is overfitting."
+    caption = (
+        "Final losses, one dot per repeat. A wide gap between test and training is overfitting."
+    )
     page.figure(f"{name}-final-losses", plot_final_losses(train, test), caption)
     if evolved := {variant: group for variant, group in logs.items() if variant not in BASELINES}:
         figure, ax = new_figure(9.5, 3.5)

@@ -68,14 +68,16 @@ class Study:
         if len(names) == 1:
             leader, level = leads[0]
             if not level:
-                return f"{leader} wins on {names[0]}: its {loss} is significantly below all others'."
+                return (
+                    f"{leader} wins on {names[0]}: its {loss} is significantly below all others'."
+                )
             return (
                 f"No clear winner on {names[0]}: {leader} has the lowest median {loss}, but is "
                 f"not significantly better than {'; '.join(level)}."
             )
         wins = Counter(leader for leader, level in leads if not level)
         if len(wins) == 1 and wins.total() == len(names):
-            return f"{next(iter(wins))} wins on {loss}, significantly, on all {len(names)} data sets."
+            return f"{next(iter(wins))} wins on {loss}, significantly, on each of the {len(names)} data sets."
         ranks, p, difference = self.ranking(rows)
         ranks = ranks.sort_values()
         if p < statistics.ALPHA and ranks.iloc[1] - ranks.iloc[0] >= difference:

@@ -76,7 +76,9 @@ class Store:
         for path in self.folder.glob("runs/*/*/*.json"):
             with reading(path, "run record"):
                 row = json.loads(path.read_bytes())
-                rows[datasets.index(row["dataset"]), variants.index(row["variant"]), row["repeat"]] = row
+                rows[
+                    datasets.index(row["dataset"]), variants.index(row["variant"]), row["repeat"]
+                ] = row
         table = pd.DataFrame([rows[key] for key in sorted(rows)])
         rest = [name for name in table if name not in (*_COLUMNS, *_SCORES, "error")]
         return table.reindex(columns=[*_COLUMNS, *_SCORES, *rest, "error"])

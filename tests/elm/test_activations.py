@@ -25,7 +25,9 @@ def test_values_match_the_formula(name):
 )
 def test_p_holds_for_every_finite_x_and_fractional_p(x, p):
     x = np.array([x, -x, np.tanh(x), 1.0, 1 + np.tanh(x)]).clip(-1.7e308, 1.7e308)
-    np.testing.assert_allclose(apply(x, "p", p), oracles.activate(x, "p", p), rtol=1e-11, atol=1e-300)
+    np.testing.assert_allclose(
+        apply(x, "p", p), oracles.activate(x, "p", p), rtol=1e-11, atol=1e-300
+    )
 
 
 def test_p_saturates_where_float32_would_overflow():

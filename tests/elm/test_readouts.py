@@ -25,7 +25,9 @@ def test_leave_one_out_equals_refitting(data):
     rows = problem.pack()
     spectrum = Spectrum(layer.gram(rows), layer.size, 1)
     ridge = spectrum.best_by_leave_one_out(layer, rows)
-    outputs = [cross_val_predict(Ridge(ridge * f), H, data[1], cv=LeaveOneOut()) for f in (1, 0.1, 10)]
+    outputs = [
+        cross_val_predict(Ridge(ridge * f), H, data[1], cv=LeaveOneOut()) for f in (1, 0.1, 10)
+    ]
     np.testing.assert_allclose(spectrum.left_out_outputs(layer, rows, ridge)[:, 0], outputs[0])
     assert np.argmin(((np.array(outputs) - data[1]) ** 2).sum(axis=1)) == 0
     assert 0.1 < spectrum.best_by_gcv() / ridge < 10

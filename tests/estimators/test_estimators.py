@@ -29,7 +29,9 @@ REGRESSORS, CLASSIFIERS = (
 
 
 def each(models):
-    return pytest.fixture(params=models, ids=lambda m: type(m).__name__)(lambda request: clone(request.param))
+    return pytest.fixture(params=models, ids=lambda m: type(m).__name__)(
+        lambda request: clone(request.param)
+    )
 
 
 regressor, classifier = each(REGRESSORS), each(CLASSIFIERS)
@@ -105,7 +107,9 @@ def test_grid_search_picks_the_better_model(regressor, data):
 class TestDefaults:
     def test_pure_noise_is_not_learnt(self, name):
         table = np.random.default_rng(0).normal(size=(1200, 6))
-        model = getattr(ga_elm, f"{name}Regressor")(random_state=0).fit(table[:200, 1:], table[:200, 0])
+        model = getattr(ga_elm, f"{name}Regressor")(random_state=0).fit(
+            table[:200, 1:], table[:200, 0]
+        )
         assert abs(model.score(table[200:, 1:], table[200:, 0])) < 0.06
 
     def test_a_noisy_set_is_fitted_as_well_as_by_ridge(self, name):

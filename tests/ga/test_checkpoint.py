@@ -25,7 +25,9 @@ toolbox = ga_elm.make_toolbox(ga_elm.ELMFitness(table[:, :-1], table[:, -1], 6))
 ga_elm.evolve(toolbox, 10, 5, random_state=0, checkpoint="run.npz")"""
     oracles.python(script, cwd=path.parent)
     seen = []
-    resumed = evolve(toolbox, 10, 10, checkpoint=path, callbacks=lambda r: seen.append(r.generation))
+    resumed = evolve(
+        toolbox, 10, 10, checkpoint=path, callbacks=lambda r: seen.append(r.generation)
+    )
     assert seen == [6, 7, 8, 9, 10]
     assert_same(resumed, evolve(toolbox, 10, 10, random_state=0))
     assert all(array.dtype != object for array in np.load(path, allow_pickle=False).values())

@@ -28,7 +28,9 @@ def test_every_operator_improves_an_odd_population_within_budget(fitness, kind, 
 
 @pytest.mark.parametrize("kind", OPERATORS)
 def test_different_operators_give_different_runs(fitness, kind):
-    runs = [evolve(make_toolbox(fitness, **{kind: n}), 10, 5, random_state=0) for n in OPERATORS[kind]]
+    runs = [
+        evolve(make_toolbox(fitness, **{kind: n}), 10, 5, random_state=0) for n in OPERATORS[kind]
+    ]
     assert len({tuple(run.logbook.select("avg")) for run in runs}) == len(runs)
 
 
@@ -131,7 +133,8 @@ def test_deaps_roulette_is_refused_even_when_decorated(toolbox):
 
 
 @pytest.mark.parametrize(
-    "bad", [{"population_size": 1}, {"elitism": 50}, {"cxpb": 2}, {"evaluations": 5}, {"seconds": -1}]
+    "bad",
+    [{"population_size": 1}, {"elitism": 50}, {"cxpb": 2}, {"evaluations": 5}, {"seconds": -1}],
 )
 def test_bad_settings_are_named(toolbox, bad):
     with pytest.raises(ValueError, match=next(iter(bad))):

@@ -13,8 +13,12 @@ from ga_elm import make_toolbox
 
 LOOPS = {
     "simple": lambda people, toolbox, **k: algorithms.eaSimple(people, toolbox, 0.8, 0.5, 15, **k),
-    "plus": lambda p, toolbox, **k: algorithms.eaMuPlusLambda(p, toolbox, 11, 20, 0.6, 0.4, 15, **k),
-    "comma": lambda p, toolbox, **k: algorithms.eaMuCommaLambda(p, toolbox, 11, 20, 0.6, 0.4, 15, **k),
+    "plus": lambda p, toolbox, **k: algorithms.eaMuPlusLambda(
+        p, toolbox, 11, 20, 0.6, 0.4, 15, **k
+    ),
+    "comma": lambda p, toolbox, **k: algorithms.eaMuCommaLambda(
+        p, toolbox, 11, 20, 0.6, 0.4, 15, **k
+    ),
 }
 
 
@@ -71,7 +75,11 @@ def test_a_subclass_of_the_fitness_is_not_bypassed(data):
 def test_copies_keep_fitness_and_attributes_apart(toolbox):
     original = toolbox.individual()
     original.fitness.values, original.notes = (1.5,), ["a"]
-    for twin in toolbox.clone(original), copy.deepcopy(original), pickle.loads(pickle.dumps(original)):
+    for twin in (
+        toolbox.clone(original),
+        copy.deepcopy(original),
+        pickle.loads(pickle.dumps(original)),
+    ):
         assert (twin, twin.fitness.values, twin.notes) == (original, (1.5,), ["a"])
         del twin.fitness.values
         assert original.fitness.valid
@@ -79,7 +87,9 @@ def test_copies_keep_fitness_and_attributes_apart(toolbox):
 
 
 def test_minimises_any_function():
-    toolbox = make_toolbox(lambda x: np.sum((x - 2) ** 2) - 7, shape=(10,), bounds=(-5, 5), gray=True)
+    toolbox = make_toolbox(
+        lambda x: np.sum((x - 2) ** 2) - 7, shape=(10,), bounds=(-5, 5), gray=True
+    )
     np.testing.assert_allclose(ga_elm.evolve(toolbox, random_state=0).weights, 2, atol=0.05)
 
 

@@ -26,7 +26,11 @@ def test_draws_the_logbook_of_deaps_own_loops():
     logbook = tools.Logbook()
     for gen, least in enumerate([3, 1, 2]):
         logbook.record(gen=gen, nevals=10, min=least)
-    assert plot(logbook, "evaluations").lines[0].get_xydata().tolist() == [[10, 3], [20, 1], [30, 1]]
+    assert plot(logbook, "evaluations").lines[0].get_xydata().tolist() == [
+        [10, 3],
+        [20, 1],
+        [30, 1],
+    ]
     with pytest.raises(ValueError, match="no column 'elapsed'"):
         plot(logbook, "time")
 

@@ -74,7 +74,11 @@ def test_an_edited_operator_is_refused(study):
 
 @pytest.mark.parametrize(
     ("variant", "message"),
-    [({"selection": "x"}, "unknown selection"), ({"bitz": 3}, "bitz"), ({"elitism": 99}, "elitism")],
+    [
+        ({"selection": "x"}, "unknown selection"),
+        ({"bitz": 3}, "bitz"),
+        ({"elitism": 99}, "elitism"),
+    ],
 )
 def test_bad_variants_are_refused_before_anything_is_written(study, tmp_path, variant, message):
     with pytest.raises(ValueError, match=message):
@@ -86,7 +90,10 @@ def test_processes_equal_a_serial_run_and_survive_failures(study):
     def crash(one):
         os._exit(1)
 
-    good = {"own": {"mutation": lambda one: ga_elm.mutNeuron(one)}, "stock": {"crossover": "uniform"}}
+    good = {
+        "own": {"mutation": lambda one: ga_elm.mutNeuron(one)},
+        "stock": {"crossover": "uniform"},
+    }
     bad = {"raises": {"mutation": lambda one: 1 / 0}, "crashes": {"mutation": crash}}
     parallel = study(good | bad, "parallel", jobs=2, repeats=1)
     causes = parallel.failures.set_index("variant").error
@@ -109,7 +116,10 @@ def test_a_dask_cluster_equals_a_serial_run_though_a_worker_is_killed(study, tmp
 
     variants = grid(mutation=["neuron", kill_a_worker_once])
     local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "scheduler_port": 0}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
+        Client(cluster) as client,
+    ):
         study(variants, "dask", client=client, repeats=3)
         remote = study(variants, "dask", client=cluster.scheduler_address, repeats=4)
     assert marker.exists()
