@@ -72,7 +72,12 @@ def toolbox():
     cases += [{kind: name} for kind, names in ga_elm.OPERATORS.items() for name in names]
     for case in cases:
         ours, floor = search(**case)
-        show(", ".join(f"{name}={value}" for name, value in case.items()), ours, "the floor", floor)
+        show(
+            ", ".join(f"{name}={value}" for name, value in case.items()) or "defaults",
+            ours,
+            "the floor",
+            floor,
+        )
 
 
 def growth():
@@ -110,7 +115,7 @@ def files():
     peer = seconds(pd.read_csv, "large.csv")
     show("read_table, a million rows", seconds(ga_elm.read_table, "large.csv"), "read_csv", peer)
     table[:20_000].to_excel("book.xlsx", index=False)
-    peer = seconds(pd.read_excel, "book.xlsx")
+    peer = seconds(pd.read_excel, "book.xlsx", engine="calamine")
     show("read_table, xlsx", seconds(ga_elm.read_table, "book.xlsx"), "read_excel", peer)
     model = ga_elm.GAELMRegressor().fit(X[:500], y[:500])
     peer = seconds(joblib.dump, model, "pickle"), seconds(joblib.load, "pickle")

@@ -30,8 +30,8 @@ def unused(path: Path) -> Path:
 def staged(command: str, out: Path | None, overwrite: bool) -> Iterator[Path]:
     """Yield a scratch folder, whose files move to `out` if the block succeeds."""
     out = out or unused(Path("results", command))
-    for name in _RESULTS:  # Before the work, not only after it.
-        refuse_existing(out / name, overwrite)
+    for result in _RESULTS:  # Before the work, not only after it.
+        refuse_existing(out / result, overwrite)
     existed = out.exists()
     out.mkdir(parents=True, exist_ok=True)
     scratch = Path(tempfile.mkdtemp(prefix=".partial-", dir=out))

@@ -47,7 +47,7 @@ class FoldFitness(Objective):
         self._loss = gradient.cross_entropy if classes else gradient.expectile_loss(self.tau)
 
     def random_array(self, rng: np.random.Generator) -> np.ndarray:
-        array = random_neurons(rng, *self.shape, 0.7)
+        array = random_neurons(rng, self.shape[0], self.shape[1], gain=0.7)
         array[-1] = np.log10(1.5 / np.sqrt(self._train[0].n_rows))  # Just silences pure noise.
         return array
 
@@ -56,7 +56,8 @@ class FoldFitness(Objective):
 
     def many(self, arrays: Any) -> np.ndarray:
         meter.evaluations += len(arrays)
-        problem, losses = self.problem, []
+        problem = self.problem
+        losses: list[Any] = []
         for outputs in map(self.out_of_fold, arrays):
             if self._classes:
                 losses.append(

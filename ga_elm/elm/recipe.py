@@ -15,7 +15,7 @@ from .network import Member, Network
 from .objective import Objective, Problem, check_rows, check_weights
 from .wide import MOST_DUAL_ROWS, evidence_loss, solve_wide
 
-_SAMPLE_ROWS = (640, 900)  # The fewest and the most that a recipe is judged on.
+_LARGE = 20_000  # Rows.
 _NEURONS_PER_SAMPLE_ROW = 1.6
 _RELEVANCE_PRIOR = 2.0
 
@@ -82,7 +82,7 @@ class RecipeFitness(Objective):
         if not weights.all():
             self._problem = self._problem.take(weights > 0)
         rng, rows = np.random.default_rng([random_state, 0]), len(self._problem.X)
-        sample = int(np.clip(_SAMPLE_ROWS[0] * (rows / 1000) ** 0.3, *_SAMPLE_ROWS))
+        sample = int(np.clip(640 * (rows / 1000) ** 0.3, 640, 900 if rows < _LARGE else 1400))
         self._sample = self._problem.take(rng.permutation(rows)[:sample])
         self._dice = self._roll(rng, min(n_hidden, int(_NEURONS_PER_SAMPLE_ROW * sample)))
         self.rows_per_sampled_row = rows / len(self._sample.X)
@@ -149,7 +149,11 @@ class RecipeFitness(Objective):
         lots = dice.lots / relevance
         last = np.take_along_axis(np.sort(lots), inputs[:, None] - 1, axis=1)
         W = dice.directions * relevance * (lots <= last)
-        logs = 0.7 + 2.5 * np.where(inputs == d, dense, sparse) + (1 + spread) * (2 * steepness - 1)
+        logs = (
+            0.7
+            + 2.5 * (sparse + (inputs == d) * (dense - sparse))
+            + (1 + spread) * (2 * steepness - 1)
+        )
         W *= (np.exp(logs) / np.linalg.norm(W, axis=1))[:, None]
         if self.columns[0] > d:
             share = np.clip(0.5 + 0.7 * blend, 0, 1)
@@ -159,7 +163,7 @@ class RecipeFitness(Objective):
 
 
 def _default_width(rows: int, tau: float) -> int:
-    """In the dual form neurons are cheap. In the primal they cost by the square, and per reweighting."""
+    """Neurons are cheap in the dual form. In the primal they cost by the square."""
     if rows <= MOST_DUAL_ROWS:
         return 8192
-    return 1024 if tau != 0.5 else 4096 if rows < 20_000 else 6144
+    return 1024 if tau != 0.5 else 4096 if rows < _LARGE else 6144

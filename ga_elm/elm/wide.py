@@ -19,6 +19,7 @@ from .rows import Rows
 # The least ridge, as a share of K's diagonal, that stands clear of float32 rounding.
 _FLOOR = 3e-6
 MOST_DUAL_ROWS = 3000
+_MOST_ROWS = 200_000  # Dozens per neuron. More would cost much time for a slight gain.
 _NONE = np.zeros(0)
 
 
@@ -85,7 +86,7 @@ def _solve_dual(K: np.ndarray, problem: Problem, ridge: float, left_out: bool) -
             if np.array_equal(tilt, used):
                 break
         if left_out:
-            residuals[:, column] = solved / diagonal[:, None]
+            residuals[:, column] = alpha[:, column] / diagonal[:, None]
         else:
             log_determinant += np.mean(np.log(factor.diagonal()[:n] ** 2 * used)) / len(columns)
     return _Dual(alpha, log_determinant, residuals)
@@ -94,7 +95,9 @@ def _solve_dual(K: np.ndarray, problem: Problem, ridge: float, left_out: bool) -
 def _solve_primal(
     layer: Layer, problem: Problem, ridge: float, held_out: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    train, test_rows, size = problem.take(~held_out), problem.take(held_out).pack(), layer.size
+    used = np.arange(len(held_out)) % -(-len(held_out) // _MOST_ROWS) == 0
+    train, held_out = problem.take(used & ~held_out), used & held_out
+    test_rows, size = problem.take(held_out).pack(), layer.size
     if problem.tau == 0.5 and not layer.activation.function:
         grams = [layer.gram(rows.single_precision()) for rows in (train.pack(), test_rows)]
 
@@ -106,7 +109,7 @@ def _solve_primal(
     else:
 
         def solve(ridge: float, whole: bool) -> np.ndarray:
-            rows = (problem if whole else train).pack()
+            rows = (problem.take(used) if whole else train).pack()
             return solve_expectile(layer, rows, 1 / ridge, problem.tau)[0]
 
     whole, partial = thread_map(lambda whole: solve(ridge, whole), [True, False])
@@ -116,7 +119,7 @@ def _solve_primal(
 
 
 def _solve(A: np.ndarray, B: np.ndarray, inverse_diagonal: np.ndarray = _NONE) -> np.ndarray | None:
-    """Solve with the leading block of A, which is spoilt. Fill in its inverse's diagonal, if given."""
+    """Solve with the leading block of A, which is spoilt. Its inverse's diagonal is optional."""
     solved = np.zeros((B.shape[1], len(A)))
     solved[:, : len(B)] = B.T
     return solved[:, : len(B)].T if _factor_and_solve(A, len(B), solved, inverse_diagonal) else None

@@ -67,7 +67,8 @@ class ELMBase(BaseEstimator):
 
     def _keep(self, arguments: dict[str, Any]) -> None:
         """Store `__init__`'s arguments under their own names, as scikit-learn requires."""
-        vars(self).update((name, value) for name, value in arguments.items() if name != "self")
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(resolve_seed(self.random_state))

@@ -40,7 +40,7 @@ class _Genetic(ELMBase):
         return given | {"random_state": rng, "progress": self.verbose}
 
     def _classic(self, problem: Problem, rng: np.random.Generator) -> tuple[Member, Run]:
-        settings = self._given("n_hidden", "activation", "p") | {
+        settings: Any = self._given("n_hidden", "activation", "p") | {
             "intercept": True,
             "tau": problem.tau,
         }

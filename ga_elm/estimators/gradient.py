@@ -34,7 +34,7 @@ class _Gradient(ELMBase):
             fitness = FoldFitness(problem, folds, self.n_hidden, activation, C, classes)
             best = self._lower_penalty(fitness, rng, levels=1 if C else _LEVELS)
             W, C, unseen = best[: self.n_hidden], fitness.C(best), fitness.out_of_fold(best)
-        layer, rows = Layer(W, activation, True), problem.pack()
+        layer, rows, C = Layer(W, activation, True), problem.pack(), C or np.inf
         loss = gradient.cross_entropy if classes else gradient.expectile_loss(problem.tau)
         W, self.n_iter_ = gradient.descend(layer, rows, C, decay(layer, C), self.max_iter, loss)
         layer, self.C_ = Layer(W, activation, True), C
@@ -47,7 +47,8 @@ class _Gradient(ELMBase):
     ) -> np.ndarray:
         """Refine at ever lower penalties, until the out-of-fold loss stops falling."""
         steps = self.max_iter if levels == 1 else -(-self.max_iter // 3)
-        path, losses = [], []
+        path: list[np.ndarray] = []
+        losses: list[float] = []
         while len(path) < levels and (not path or np.argmin(losses) >= len(path) - _PATIENCE):
             start = fitness.loosen(path[-1], rng, _DECADES) if path else fitness.random_array(rng)
             path.append(fitness.refine(start, steps, _UNBOUNDED))

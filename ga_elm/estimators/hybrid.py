@@ -60,7 +60,7 @@ def fit_hybrid(
         members.append(evolve_refined(small, math.ceil(pace * refine_steps), crossover, rng))
     # Many rows can show detail that the search's sample was too sparse for.
     if wide.rows_per_sampled_row > 5 and blend_shares(members, problem)[0] > 0.25:
-        members.append(wide.fit(recipes, folds == 0, gain=min(wide.rows_per_sampled_row, 8)))
+        members.append(wide.fit(recipes, folds == 0, gain=5))
     return blend(members, problem), run
 
 
@@ -68,10 +68,11 @@ def evolve_recipes(
     fitness: RecipeFitness, operators: dict[str, Any], search: dict[str, Any]
 ) -> tuple[list[np.ndarray], Run]:
     (genes,) = fitness.shape
-    defaults = {"crossover": "uniform", "mutation_rate": min(0.15, 3 / genes)}
+    defaults: Any = {"crossover": "uniform", "mutation_rate": min(0.15, 3 / genes)}
     toolbox = make_toolbox(fitness, bits=6, gray=True, **defaults | operators)
     _start_from(toolbox, fitness.random_recipe)
-    run = evolve(toolbox, **{"population_size": 16, "generations": 9} | search)
+    size: Any = {"population_size": 16, "generations": 9}
+    run = evolve(toolbox, **size | search)
     return [toolbox.decode(best) for best in run.population[:_RECIPES_KEPT]], run
 
 
@@ -123,7 +124,7 @@ def blend_shares(members: list[Member], problem: Problem) -> np.ndarray:
 
 def blend(members: list[Member], problem: Problem) -> Member:
     shares = blend_shares(members, problem)
-    unseen = sum(
+    unseen: Any = sum(
         share * member.unseen for member, share in zip(members, shares, strict=True) if share
     )
     network = Network.mix([member.network for member in members], shares)

@@ -12,7 +12,7 @@ import numpy as np
 from ..runtime.compiled import inlined, kernel
 
 BYTE = np.dtype(np.uint8)
-word = np.uint64
+word: Any = np.uint64
 
 
 def on_copies(change: Callable[..., None], individuals: tuple[Any, ...], *settings: Any) -> None:

@@ -91,7 +91,7 @@ def _read_levels(packed: np.ndarray, bits: int, gray: bool, levels: np.ndarray) 
     byte = np.uint64(0)
     for gene in range(len(levels)):
         while held < bits:
-            pending |= np.int64(packed[byte]) << held
+            pending |= int(packed[byte]) << held
             byte += np.uint64(1)
             held += 8
         level = pending & ((1 << bits) - 1)

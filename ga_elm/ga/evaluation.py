@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from ..runtime.meter import meter
 from .codec import Codec
 
@@ -39,9 +41,7 @@ class Evaluator:
 def as_loss(value: Any) -> float:
     """A number, or DEAP's tuple of one, as a float. NaN would beat every loss, so it is inf."""
     try:
-        (loss,) = (
-            value if isinstance(value, tuple | list) or getattr(value, "ndim", 0) else (value,)
-        )
+        (loss,) = value if not isinstance(value, float) and np.ndim(value) > 0 else (value,)
         loss = float(loss)
     except (TypeError, ValueError):
         raise ValueError(f"the objective must return one number, got {value!r}") from None

@@ -190,7 +190,7 @@ def _advance(run: Run | None, new: Generation, seed: int, start: float, validate
 
 @kernel
 def _statistics(losses: np.ndarray, bits: np.ndarray) -> tuple[float, float, float, float]:
-    """The least, mean and deviation of the finite losses, and the share of bits that pairs differ in."""
+    """The finite losses' least, mean and deviation, and the mean share of bits that differ."""
     least, count, mean, squares = np.inf, 0, 0.0, 0.0
     for loss in losses:
         if loss < np.inf:

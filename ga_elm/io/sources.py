@@ -2,6 +2,7 @@
 
 import io
 import re
+import warnings
 import zipfile
 from itertools import islice
 from pathlib import Path
@@ -11,11 +12,11 @@ import charset_normalizer
 import pandas as pd
 from python_calamine import CalamineWorkbook
 
-from .cells import clean, decimal_mark
+from .cells import clean, decimal_mark, is_gap, is_number
 from .layout import SEPARATORS, Grid, Layout, find_layout, find_separator, split
 
 MOST_BYTES, MOST_COLUMNS, _MOST_SHEET_CELLS = 2**31, 10_000, 10**8
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS, _SAMPLE_BYTES = 200, 2**23
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
@@ -35,15 +36,22 @@ def read_source(
     header: int | None,
     as_text: bool,
 ) -> Source:
+    if path.exists() and not path.is_file():
+        raise ValueError("it is not a regular file")
     if path.stat().st_size > MOST_BYTES:
         raise ValueError(f"the file is larger than the limit of {MOST_BYTES // 2**30} GiB")
-    content = path.read_bytes()
+    with path.open("rb") as file:
+        content = file.read(_SAMPLE_BYTES)
+    if len(content) == _SAMPLE_BYTES:  # End on a whole line, and in UTF-16 on a whole character.
+        end = content.rfind(b"\n") + 1 or _SAMPLE_BYTES
+        content = content[: end + end % 2 * (b"\0" in content)]
     if content.startswith(_WORKBOOK_SIGNATURES):
-        return _read_workbook(content, sheet, decimal, header)
-    return _read_text(content, encoding, separator, decimal, header, as_text)
+        return _read_workbook(path.read_bytes(), sheet, decimal, header)
+    return _read_text(path, content, encoding, separator, decimal, header, as_text)
 
 
 def _read_text(
+    path: Path,
     content: bytes,
     encoding: str | None,
     separator: str | None,
@@ -70,23 +78,28 @@ def _read_text(
     decimal = decimal or decimal_mark(cell for row in sample[:20] for cell in row)
     decimal = decimal or ("." if separator == "," else None)
     width = max(map(len, [layout.names, *sample]))
+    labels = {i for row in sample[:5] for i, c in enumerate(row) if not (is_gap(c) or is_number(c))}
+    # 1.234 may yet turn out to be a thousand where semicolons part the cells.
+    unparsed = as_text or (separator == ";" and not decimal)
     try:
-        body = pd.read_csv(
-            io.BytesIO(content),
-            encoding=match.encoding,
-            sep=r"\s+" if separator == " " else separator,
-            decimal=decimal or ".",
-            # 1.234 may yet turn out to be a thousand where semicolons part the cells.
-            dtype=str if as_text or (separator == ";" and not decimal) else None,
-            header=None,
-            names=range(width + 1),  # One to spare, for rows that end in a separator.
-            skiprows=layout.first_data_row,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            keep_default_na=False,
-            na_values=[""],
-            low_memory=False,
-        )
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            body = pd.read_csv(
+                path,  # From a path, pandas parses in threads.
+                compression=None,
+                encoding=match.encoding,
+                sep=r"\s+" if separator == " " else separator,
+                decimal=decimal or ".",
+                dtype=object if unparsed else dict.fromkeys(labels, "category"),
+                header=None,
+                names=range(width + 1),  # One to spare, for rows that end in a separator.
+                skiprows=layout.first_data_row,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                keep_default_na=False,
+                na_values=[""],
+            )
+    except UnicodeDecodeError:
+        raise ValueError(f"it starts as {codec} but does not stay so; set --encoding") from None
     except pd.errors.ParserError as error:
         raise ValueError(f"its rows do not line up: {str(error).split('error: ')[-1]}") from None
     body.index += layout.first_data_row + 1

@@ -64,7 +64,8 @@ def read_table(
         }
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {str(error).strip()}") from None
-    result = pd.DataFrame(typed, copy=False).reset_index(drop=True)
+    result = pd.DataFrame(typed, copy=False)
+    result.index = pd.RangeIndex(len(result))
     result.attrs = {"notes": source.notes + [f"Left out {name}, as asked." for name in dropped]}
     result.attrs["columns"] = names
     return result
@@ -101,12 +102,11 @@ def save_csv(table: pd.DataFrame, path: PathLike) -> None:
 def _named_columns(source: Source) -> pd.DataFrame:
     """The body without blank rows, blank columns, footers or a saved index, under its names."""
     body = pd.DataFrame({i: _cleaned(column) for i, column in source.body.items()}, copy=False)
-    present = body.notna().to_numpy()
-    rows = _without_footer(body, present, source.notes)
+    rows = _data_rows(body, source.notes)
     if not rows.any():
         raise ValueError("it has no rows of data")
     body = body if rows.all() else body[rows]
-    used = np.flatnonzero(present[rows].any(axis=0)).tolist()
+    used = [i for i, column in body.items() if column[:9].notna().any() or column.notna().any()]
     names = dict(enumerate(source.names))
     if names and used[-1] >= len(names):
         extra = body[used[-1]].notna()
@@ -128,19 +128,31 @@ def _named_columns(source: Source) -> pd.DataFrame:
 
 
 def _cleaned(column: pd.Series) -> pd.Series:
-    """Numbers stay as they are. Anything else becomes clean text, and a blank becomes NaN."""
+    """Numbers stay as they are. Other columns become categories of clean text, or of numbers."""
     if column.dtype.kind in "iuf":
         return column
-    codes, cells = pd.factorize(column)
-    kept = [cell if type(cell) is float else cell_text(cell) or math.nan for cell in cells.tolist()]
-    return pd.Series(np.array([*kept, math.nan], object)[codes], column.index, object)
+    codes, cells = _distinct(column)
+    kept = [cell if type(cell) is float else cell_text(cell) or None for cell in cells]
+    merged, categories = pd.factorize(np.array([*kept, None], object))
+    values = pd.Categorical.from_codes(merged[codes], pd.Index(categories, object), validate=False)
+    return pd.Series(values, column.index)
 
 
-def _without_footer(body: pd.DataFrame, present: np.ndarray, notes: list[str]) -> np.ndarray:
-    """Mark the rows of data: not blank, and not a closing total or remark."""
-    rows = present.any(axis=1)
+def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
+    """Each cell's place among the distinct ones, with -1 for a blank, and those cells."""
+    values = column.astype("category").array if column.dtype != object else None
+    codes, cells = pd.factorize(column) if values is None else (values.codes, values.categories)
+    return codes, cells.tolist()
+
+
+def _data_rows(body: pd.DataFrame, notes: list[str]) -> np.ndarray:
+    """Mark the rows that are not blank, and not a closing total or remark."""
+    rows = np.zeros(len(body), bool)
+    for _, column in body.items():
+        if not rows.all():
+            rows |= column.notna().to_numpy()
     filled = np.flatnonzero(rows)
-    several = len(filled) > 2 and present[filled[0]].sum() > 1
+    several = len(filled) > 2 and body.iloc[filled[0]].count() > 1
     for index in filled[:1:-1] if several else ():
         cells = body.iloc[index].dropna()
         first, above = cells.iloc[0], body[cells.index[0]].iloc[:index]
@@ -163,26 +175,28 @@ def _typed(
     column: pd.Series, decimal: str | None, na: list[str], kind: type | None, table: pd.DataFrame
 ) -> pd.Series:
     marks = [to_number(mark, ".") for mark in na]
-    if column.dtype == object or kind is str:
-        codes, distinct = pd.factorize(column)
-        cells = [math.nan if cell in na else cell for cell in distinct.tolist()]
-        values = [_value(cell, decimal or ".") for cell in cells]
-        if not decimal and kind is not str:
-            decimal = _settle_decimal(column, cells, table)
-            values = [_value(cell, decimal) for cell in cells]
-        counts = np.bincount(codes + 1, minlength=len(cells) + 1)[1:]
+    if column.dtype.kind not in "iuf" or kind is str:
+        codes, distinct = _distinct(column)
+        cells = [math.nan if cell in na else cell for cell in distinct]
+        counts = np.bincount(codes + np.intp(1), minlength=len(cells) + 1)[1:]
+        # Cells of rows that were left out linger among the categories.
+        cells = [cell if count else math.nan for cell, count in zip(cells, counts, strict=True)]
+        decimal = decimal or ("." if kind is str else _settle_decimal(column, cells, table))
+        values = [_value(cell, decimal) for cell in cells]
         numbers = counts[[v is not None and v == v for v in values]].sum()
         words = counts[[value is None for value in values]].sum()
         if kind is str or (words > numbers and not kind):
             labels = [cell_text(cell) if cell == cell else cell for cell in cells]
-            return pd.Series(np.array([*labels, math.nan], object)[codes], column.index)
+            return pd.Series(
+                pd.Series([*labels, math.nan]).array.take(codes), column.index, copy=False
+            )
         if words:
             _refuse(
                 column, column.isin([c for c, v in zip(cells, values, strict=True) if v is None])
             )
         column = pd.Series(np.array([*values, math.nan])[codes], column.index, name=column.name)
-    if column.dtype.kind == "f" and (infinite := np.isinf(column)).any():
-        _refuse(column, infinite)
+    if column.dtype.kind == "f" and np.isinf(column.to_numpy()).any():
+        _refuse(column, np.isinf(column))
     column = (
         column.mask(column.isin([mark for mark in marks if mark is not None])) if na else column
     )

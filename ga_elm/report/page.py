@@ -16,7 +16,7 @@ _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
        max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #d5dae2 }
-.lead { font-size: 1.15rem; padding: .8rem 1rem; background: #eef4fb; border-left: 4px solid #1f77b4 }
+.lead { font-size: 1.15rem; padding: 1rem; background: #eef4fb; border-left: 4px solid #27b }
 figure { margin: 1.5rem 0; overflow-x: auto }
 figcaption { color: #525b6b; font-size: .9rem; margin-bottom: .4rem }
 img { max-width: 100% }

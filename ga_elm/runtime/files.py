@@ -40,7 +40,7 @@ def write_text(path: PathLike, text: str, encoding: str = "utf-8") -> None:
 def check_version(path: PathLike, found: float, supported: int) -> None:
     if found > supported:
         raise ValueError(
-            f"{path} has format version {found:g}, newer than {supported}; upgrade ga_elm to open it"
+            f"{path} has format version {found:g}, newer than {supported}; upgrade ga_elm"
         )
 
 

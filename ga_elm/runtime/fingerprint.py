@@ -35,7 +35,10 @@ def _describe(value: Any, parents: tuple[int, ...]) -> Any:
     if isinstance(value, np.ndarray):
         if value.dtype == object:
             return each(value.tolist())
-        return [value.shape, hashlib.sha256(np.ascontiguousarray(value)).hexdigest()]
+        return [
+            value.shape,
+            hashlib.sha256(np.ascontiguousarray(value).reshape(-1).data).hexdigest(),
+        ]
     if isinstance(value, partial):
         return each(value.func, value.args, value.keywords)
     if isinstance(value, CodeType):
@@ -54,7 +57,7 @@ def _describe(value: Any, parents: tuple[int, ...]) -> Any:
 
 
 def _settings_of(function: Any) -> dict[str, Any]:
-    """The outer variables that a function reads, less its counters and notes, which change in use."""
+    """The outer variables that a function reads, less counters and notes that change in use."""
     outer = inspect.getclosurevars(function)
     instructions = dis.get_instructions(function)
     assigned = {step.argval for step in instructions if step.opname.startswith("STORE_")}

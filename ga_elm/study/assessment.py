@@ -28,7 +28,7 @@ _MOST_SHUFFLED_CELLS, _MOST_TARGET_PLOTS = 20_000, 6
 
 
 class Assessment:
-    """Trains at once. `pipeline` takes the table's own columns, and `scores` is by model and rows."""
+    """Trains at once. `pipeline` takes the table's columns; `scores` is by model and rows."""
 
     def __init__(
         self,
@@ -122,7 +122,7 @@ class Assessment:
             )
         page.heading("What the model relies on")
         figure = plots.plot_importance(self._importances(), "log loss" if classes else "RMSE")
-        caption = "Permutation importance on the test rows. Correlated columns can stand in for each other."
+        caption = "Permutation importance on test rows. Correlated columns can mask each other."
         page.figure("importance", figure, caption)
         if hasattr(self.model, "history_"):
             page.heading("Evolution")
@@ -134,7 +134,7 @@ class Assessment:
         return page
 
     def _importances(self) -> pd.DataFrame:
-        """Shuffles encoded columns by group: scikit-learn's function would encode each shuffle anew."""
+        """Shuffles encoded columns by group; scikit-learn would encode each shuffle anew."""
         rng, groups = np.random.default_rng(self._seed), self.pipeline[0].groups()
         rows = rng.permutation(len(self._X_test))[: max(100, _MOST_SHUFFLED_CELLS // len(groups))]
         X, y = self._X_test[rows], self.test.y[rows]

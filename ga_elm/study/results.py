@@ -33,7 +33,7 @@ class Study:
         return [name for name in self.design["datasets"] if self.losses(name).size]
 
     def losses(self, dataset: str, rows: str = "test") -> pd.DataFrame:
-        """Repeats by variants, for "test" or "train" rows, keeping only repeats that all finished."""
+        """Repeats by variants, on "test" or "train" rows. Only repeats that all finished."""
         check_name("rows", rows, LOSSES)
         runs = self.runs[(self.runs.dataset == dataset) & self.runs.error.isna()]
         table = runs.pivot(index="repeat", columns="variant", values=f"{rows}_loss")
@@ -77,7 +77,7 @@ class Study:
             )
         wins = Counter(leader for leader, level in leads if not level)
         if len(wins) == 1 and wins.total() == len(names):
-            return f"{next(iter(wins))} wins on {loss}, significantly, on each of the {len(names)} data sets."
+            return f"{next(iter(wins))} wins on {loss} on each of {len(names)} data sets."
         ranks, p, difference = self.ranking(rows)
         ranks = ranks.sort_values()
         if p < statistics.ALPHA and ranks.iloc[1] - ranks.iloc[0] >= difference:
@@ -85,7 +85,7 @@ class Study:
         tally = ", ".join(f"{leader} wins on {count}" for leader, count in wins.most_common())
         return (
             f"No overall winner on {loss} across {len(names)} data sets: {ranks.index[0]} has the "
-            f"best mean rank, by too little to be sure, and {tally or 'no variant wins on any'} of them."
+            f"best mean rank, by too little to be sure, and {tally or 'none wins any'} of them."
         )
 
     def report(self) -> Path:

@@ -8,16 +8,17 @@ from typing import Any
 import numpy as np
 from sklearn.preprocessing import StandardScaler
 
-from ..elm.fitness import ELMFitness
 from ..estimators.encoder import TableEncoder
 from ..ga.evolve import evolve
 from ..ga.toolbox import make_toolbox
 from ..io.dataset import Dataset
+from ..runtime.checks import check_name
 from ..runtime.fingerprint import fingerprint
 from ..runtime.threads import threads
 from .variants import (
     EVOLVE_SETTINGS,
     FITNESS_SETTINGS,
+    GENES,
     PLAIN_ELM,
     TOOLBOX_SETTINGS,
     Settings,
@@ -37,6 +38,10 @@ class Protocol:
     ordered: bool
     seed: int
 
+    @property
+    def budget(self) -> Settings:
+        return {"evaluations": self.evaluations, "seconds": self.seconds}
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -54,9 +59,10 @@ class Trial:
     def check(self) -> None:
         """Raise whatever the settings would raise, without searching."""
         toolbox = self._toolbox(self._arrays()[0])
-        budget = {"evaluations": self.protocol.evaluations, "seconds": self.protocol.seconds}
         toolbox.register("evaluate", lambda _: (0.0,))
-        evolve(toolbox, generations=0, **budget, **pick(self.settings, EVOLVE_SETTINGS))
+        evolve(
+            toolbox, generations=0, **self.protocol.budget, **pick(self.settings, EVOLVE_SETTINGS)
+        )
 
     def run(self, thread_count: int | None = None) -> Outcome:
         with threads(thread_count) if thread_count else nullcontext():
@@ -64,9 +70,14 @@ class Trial:
             toolbox = self._toolbox(train)
             log, bests = self._search(toolbox)
             # Test rows come in only now, so that they cannot even use up a budget of seconds.
-            test_loss = toolbox.objective.loss_on(X_test, Y_test)
-            losses = {best: test_loss(toolbox.decode(best)) for best in dict.fromkeys(bests)}
-            log = [record | {"test": losses[best]} for record, best in zip(log, bests, strict=True)]
+            measured = {"test": toolbox.objective.loss_on(X_test, Y_test)}
+            if self.settings.get("genes") == "recipe":  # Its own loss is the evidence, not an RMSE.
+                measured["best"] = toolbox.objective.loss_on(*train)
+            losses = {
+                best: {name: loss(toolbox.decode(best)) for name, loss in measured.items()}
+                for best in dict.fromkeys(bests)
+            }
+            log = [record | losses[best] for record, best in zip(log, bests, strict=True)]
             last = log[-1]
             scores = {"evaluations": last["evaluations"], "train_loss": last["best"]}
             scores |= {"test_loss": last["test"], "generations": last["gen"]}
@@ -76,7 +87,7 @@ class Trial:
             return scores | {"seconds": last["elapsed"]}, log
 
     def _search(self, toolbox: Any) -> tuple[list[dict[str, float]], list[bytes]]:
-        settings = pick(self.settings, EVOLVE_SETTINGS) | {"random_state": self.seed}
+        settings: Any = pick(self.settings, EVOLVE_SETTINGS) | {"random_state": self.seed}
         if self.variant == PLAIN_ELM:  # The first network of the others' first population.
             toolbox.register("population", lambda n: [toolbox.individual()] * n)
             run = evolve(toolbox, 2, 0, random_state=self.seed)
@@ -88,11 +99,13 @@ class Trial:
         def remember(run: Any) -> None:
             bests.append(bytes(run.best) if run.last_improved == run.generation else bests[-1])
 
-        budget = {"evaluations": self.protocol.evaluations, "seconds": self.protocol.seconds}
-        return evolve(toolbox, callbacks=remember, **budget, **settings).logbook, bests
+        return evolve(
+            toolbox, callbacks=remember, **self.protocol.budget, **settings
+        ).logbook, bests
 
     def _toolbox(self, train: tuple[np.ndarray, np.ndarray]) -> Any:
-        fitness = ELMFitness(*train, **pick(self.settings, FITNESS_SETTINGS))
+        objective = check_name("genes", self.settings.get("genes", "weights"), GENES)
+        fitness = objective(*train, **pick(self.settings, FITNESS_SETTINGS))
         toolbox = make_toolbox(fitness, **pick(self.settings, TOOLBOX_SETTINGS))
         codec = toolbox.codec
 

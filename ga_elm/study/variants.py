@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from ..elm.fitness import ELMFitness
+from ..elm.recipe import RecipeFitness
 from ..ga.mutation import mutRedraw
 from ..ga.toolbox import make_toolbox
 
@@ -14,9 +15,10 @@ Settings = dict[str, Any]
 
 RANDOM_SEARCH, PLAIN_ELM = BASELINES = ("random search", "plain ELM")
 FITNESS_SETTINGS = ("n_hidden", "activation", "p", "C", "intercept", "tau")
+GENES = {"weights": ELMFitness, "recipe": RecipeFitness}
 TOOLBOX_SETTINGS = tuple(inspect.signature(make_toolbox).parameters)[2:]
 EVOLVE_SETTINGS = ("population_size", "cxpb", "mutpb", "elitism")
-_DEFAULTS = {
+_DEFAULTS = {"genes": "weights"} | {
     name: parameter.default
     for function in (ELMFitness, make_toolbox)
     for name, parameter in inspect.signature(function).parameters.items()
@@ -42,7 +44,7 @@ def label_variants(
         }
     if not variants:
         raise ValueError("a study needs at least one variant")
-    known = (*TOOLBOX_SETTINGS, *FITNESS_SETTINGS, *EVOLVE_SETTINGS)
+    known = (*TOOLBOX_SETTINGS, *FITNESS_SETTINGS, *EVOLVE_SETTINGS, "genes")
     for label, settings in variants.items():
         if label in BASELINES:
             raise ValueError(f"{label!r} is a baseline's label; give the variant another")
@@ -51,8 +53,9 @@ def label_variants(
         if unknown := [name for name in {**shared, **settings} if name not in known]:
             raise ValueError(f"unknown setting {unknown[0]!r}; choose from {', '.join(known)}")
     whole = {str(label): {**shared, **settings} for label, settings in variants.items()}
-    # The baselines get the network that all variants share, or else the first variant's.
-    network = pick(next(iter(whole.values())), (*FITNESS_SETTINGS, "bounds", "population_size"))
+    # The baselines get the network of the first variant that evolves weights.
+    first = next((s for s in whole.values() if s.get("genes") != "recipe"), {})
+    network = pick(first, (*FITNESS_SETTINGS, "bounds", "population_size"))
     blind = network | {"selection": "random", "crossover": "none"}
     return whole | {
         RANDOM_SEARCH: blind | {"mutation": mutRedraw},

@@ -74,6 +74,13 @@ def test_cp1252_and_a_named_encoding(read):
     assert list(read("цена,вес\n1,2\n".encode("cp1251"), encoding="cp1251")) == ["цена", "вес"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
+@pytest.mark.parametrize("sample", [401, 402, 403])
+def test_a_file_longer_than_the_sample(read, monkeypatch, encoding, sample):
+    monkeypatch.setattr(sources, "_SAMPLE_BYTES", sample)
+    assert read(as_text([NAMES, *ROWS * 5]).encode(encoding)).shape == (60, 4)
+
+
 def test_no_header(read):
     table = read(as_text(ROWS))
     assert list(table) == [f"column {i}" for i in (1, 2, 3, 4)]

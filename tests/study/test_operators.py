@@ -126,6 +126,15 @@ def test_a_dask_cluster_equals_a_serial_run_though_a_worker_is_killed(study, tmp
     assert results(remote).equals(results(study(variants, repeats=4)))
 
 
+def test_the_hybrids_steps_can_be_studied(study):
+    variants = {
+        "recipe": {"genes": "recipe", "n_hidden": 256},
+        "refine": {"mutation": "refine", "C": 10},
+    }
+    losses = study(variants, evaluations=200).losses("data").median()
+    assert losses[["recipe", "refine"]].max() < losses["random search"]
+
+
 def test_a_budget_of_seconds(study):
     runs = study(evaluations=None, seconds=0.02, repeats=1).runs
     assert (runs.query("variant != 'plain ELM'").seconds >= 0.02).all()
