@@ -11,7 +11,7 @@ import numpy as np
 from ..runtime.compiled import kernel, step
 from .activations import activate
 from .rows import Rows
-from .simd import TILE, add_dots, dpotrf, dpotri, dpotrs, dtrtri, multiply
+from .simd import TILE, add_dots, dot, dpotrf, dpotri, dtrtri, multiply
 
 
 @kernel
@@ -77,11 +77,18 @@ def cholesky(A: np.ndarray, size: int, scratch: np.ndarray) -> bool:
 
 
 @step
-def back_substitute(A: np.ndarray, B: np.ndarray, scratch: np.ndarray) -> None:
-    """After `cholesky`, solve in place for each row of B, which is as wide as A."""
-    scratch[4] = len(B)
-    at = scratch.ctypes.data
-    dpotrs(at, at + 4, at + 16, A.ctypes.data, at + 8, B.ctypes.data, at + 8, at + 12)
+def back_substitute(L: np.ndarray, size: int, B: np.ndarray) -> None:
+    """Solve in place for each row of B. At these sizes LAPACK's set-up outweighs the work."""
+    for i in range(size):
+        inverse = 1 / L[i, i]
+        for b in range(len(B)):
+            B[b, i] = (B[b, i] - dot(L[i, :i], B[b])) * inverse
+    for i in range(size - 1, -1, -1):
+        inverse = 1 / L[i, i]
+        for b in range(len(B)):
+            solved = B[b, i] = B[b, i] * inverse
+            for j in range(i):
+                B[b, j] -= solved * L[i, j]
 
 
 @step
@@ -134,14 +141,14 @@ def solve_gram(
     scratch = np.zeros(5, np.int32)
     if not cholesky(gram, size, scratch):
         return np.nan, np.inf
-    back_substitute(gram, coefficients, scratch)
+    back_substitute(gram, size, coefficients)
     condition = 0.0
     for j in range(size):
         condition = max(condition, scale[j] / gram[j, j] ** 2)
         for output in range(outputs):
             work[output, j] = ridge * (j >= first) * coefficients[output, j]
             work[outputs + output, j] = scale[j] * coefficients[output, j]
-    back_substitute(gram, work[: 2 * outputs], scratch)
+    back_substitute(gram, size, work[: 2 * outputs])
 
     total = gram_error = design_error = 0.0
     for output in range(outputs):

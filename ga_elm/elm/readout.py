@@ -89,7 +89,7 @@ def _expectile_column(
     def assess(coefficients: np.ndarray) -> tuple[np.ndarray, float, float]:
         residuals = (y - layer.outputs(rows, coefficients))[:, 0]
         weights = row_weights * expectile_weights(residuals, tau)
-        squares = float(weights @ residuals**2)
+        squares = float(np.sum(weights * residuals**2))
         penalty = ridge_penalty(C) * np.sum(coefficients[layer.first :] ** 2)
         return weights, squares, squares + penalty
 

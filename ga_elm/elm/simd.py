@@ -223,5 +223,4 @@ def _lapack(name: str, arguments: int) -> Any:
 
 dpotrf = _lapack("dpotrf", 5)
 dpotri = _lapack("dpotri", 5)
-dpotrs = _lapack("dpotrs", 8)
 dtrtri = _lapack("dtrtri", 6)

@@ -131,7 +131,7 @@ def _factor_and_solve(A: np.ndarray, size: int, B: np.ndarray, diagonal: np.ndar
     scratch = np.zeros(5, np.int32)
     if not cholesky(A, size, scratch):
         return False
-    back_substitute(A, B, scratch)
+    back_substitute(A, size, B)
     if len(diagonal):
         invert_factor(A, scratch)
     for i in range(len(diagonal)):

@@ -13,7 +13,7 @@ from ..elm.network import Member, Network
 from ..elm.objective import Problem, check_weights
 from ..ga.seeding import resolve_seed
 from ..runtime.checks import check_number
-from ..runtime.threads import thread_map
+from ..runtime.threads import serial_blas, thread_map
 from .calibration import calibrate, logits
 from .scaling import Ranking, Scaling
 
@@ -44,8 +44,8 @@ class ELMBase(BaseEstimator):
             # result from the order of the rows.
             X, Y, weights = _merge_duplicates(X, Y, weights)
         problem = self._scaled_problem(X, Y, weights)
-        member = self._learn(problem)
-        self._finish(member, problem)
+        with serial_blas:
+            self._finish(self._learn(problem), problem)
         return self
 
     def __sklearn_is_fitted__(self) -> bool:

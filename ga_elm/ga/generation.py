@@ -4,6 +4,7 @@ import math
 import random
 from contextlib import nullcontext
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from ..runtime.meter import meter
@@ -12,6 +13,8 @@ from .individual import Individual
 from .seeding import seeded
 from .selection import loss_of
 from .toolbox import is_built_in
+
+_MERIT = attrgetter("fitness.wvalues")
 
 
 class Generation(NamedTuple):
@@ -105,5 +108,5 @@ class Breeder:
         """Put the best of the old generation in the place of the worst children."""
         if not self.elitism:
             return children
-        elite = sorted(old, key=loss_of)[: self.elitism]
-        return elite + sorted(children, key=loss_of)[: -self.elitism]
+        elite = sorted(old, key=_MERIT, reverse=True)[: self.elitism]
+        return elite + sorted(children, key=_MERIT, reverse=True)[: -self.elitism]

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 import zipfile
+from collections.abc import Collection
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,7 +35,7 @@ def read_source(
     separator: str | None,
     decimal: str | None,
     header: int | None,
-    as_text: bool,
+    as_text: Collection[int],
 ) -> Source:
     if path.exists() and not path.is_file():
         raise ValueError("it is not a regular file")
@@ -57,7 +58,7 @@ def _read_text(
     separator: str | None,
     decimal: str | None,
     header: int | None,
-    as_text: bool,
+    as_text: Collection[int],
 ) -> Source:
     known = [encoding] if encoding else ["utf_8", "utf_16", "gb18030", "cp1252"]
     matches = charset_normalizer.from_bytes(content, threshold=100, cp_isolation=known)
@@ -80,7 +81,7 @@ def _read_text(
     width = max(map(len, [layout.names, *sample]))
     labels = {i for row in sample[:5] for i, c in enumerate(row) if not (is_gap(c) or is_number(c))}
     # 1.234 may yet turn out to be a thousand where semicolons part the cells.
-    unparsed = as_text or (separator == ";" and not decimal)
+    unparsed = range(width) if separator == ";" and not decimal else as_text
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = pd.read_csv(
@@ -89,7 +90,7 @@ def _read_text(
                 encoding=match.encoding,
                 sep=r"\s+" if separator == " " else separator,
                 decimal=decimal or ".",
-                dtype=object if unparsed else dict.fromkeys(labels, "category"),
+                dtype=dict.fromkeys(labels, "category") | dict.fromkeys(unparsed, object),
                 header=None,
                 names=range(width + 1),  # One to spare, for rows that end in a separator.
                 skiprows=layout.first_data_row,

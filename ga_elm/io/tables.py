@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -49,9 +50,12 @@ def read_table(
     try:
         if decimal not in (None, ".", ","):
             raise ValueError(f"--decimal must be '.' or ',', got {decimal!r}")
-        source = read_source(Path(path), sheet, encoding, separator, decimal, header, bool(text))
-        table = _named_columns(source)
+        read = partial(read_source, Path(path), sheet, encoding, separator, decimal, header)
+        table, places = _named_columns(source := read(()))
         names = list(table.columns)
+        if text:  # Only now is it known where they are, and parsing has made 01 into 1.
+            source = read([places[find_column(names, column)] for column in text])
+            table, _ = _named_columns(source)
         dropped = [find_column(names, column) for column in drop]
         kinds = {
             find_column(names, c): k for k, group in ((float, numbers), (str, text)) for c in group
@@ -99,8 +103,8 @@ def save_csv(table: pd.DataFrame, path: PathLike) -> None:
     write_text(path, to_csv(table), "utf-8-sig")  # Without the mark Excel garbles Chinese.
 
 
-def _named_columns(source: Source) -> pd.DataFrame:
-    """The body without blank rows, blank columns, footers or a saved index, under its names."""
+def _named_columns(source: Source) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The body without blanks, footers or a saved index, and each name's place in the file."""
     body = pd.DataFrame({i: _cleaned(column) for i, column in source.body.items()}, copy=False)
     rows = _data_rows(body, source.notes)
     if not rows.any():
@@ -109,8 +113,9 @@ def _named_columns(source: Source) -> pd.DataFrame:
     used = [i for i, column in body.items() if column[:9].notna().any() or column.notna().any()]
     names = dict(enumerate(source.names))
     if names and used[-1] >= len(names):
-        extra = body[used[-1]].notna()
-        if used[-1] > len(names) or not extra.all() or not _is_index(body[0]):
+        extra, labels = body[used[-1]].notna(), body[0]
+        counted = labels.dtype.kind not in "iuf" or (labels == range(1, len(labels) + 1)).all()
+        if used[-1] > len(names) or not extra.all() or not (counted and labels.is_unique):
             raise ValueError(
                 f"row {extra.idxmax()} has more cells than the header has names; "
                 "quote any value that holds the separator, or set --separator or --header"
@@ -120,11 +125,12 @@ def _named_columns(source: Source) -> pd.DataFrame:
     if first in ("", "Unnamed: 0") and len(used) > 1 and _is_index(body[used[0]]):
         source.notes.append("Left out the unnamed first column: it is a saved index.")
         names.pop(used.pop(0))
-    table = {}
-    for place, i in enumerate(sorted({*used, *(i for i, name in names.items() if name)}), 1):
-        name = names.get(i) or f"column {place}"
-        table[f"{name} (column {place})" if name in table else name] = body[i]
-    return pd.DataFrame(table, copy=False)
+    places: dict[str, int] = {}
+    for number, i in enumerate(sorted({*used, *(i for i, name in names.items() if name)}), 1):
+        name = names.get(i) or f"column {number}"
+        places[f"{name} (column {number})" if name in places else name] = i
+    table = {name: body[i] if i in body else math.nan for name, i in places.items()}
+    return pd.DataFrame(table, copy=False), places
 
 
 def _cleaned(column: pd.Series) -> pd.Series:
@@ -167,8 +173,7 @@ def _data_rows(body: pd.DataFrame, notes: list[str]) -> np.ndarray:
 
 
 def _is_index(column: pd.Series) -> bool:
-    whole = (column % 1 == 0).all() if column.dtype.kind in "iuf" else True
-    return bool(whole and column.is_unique)
+    return bool((column % 1 == 0).all() if column.dtype.kind in "iuf" else column.is_unique)
 
 
 def _typed(

@@ -135,12 +135,13 @@ def test_ambiguity_names_the_flag_that_settles_it(read, content, message, option
         ("", "no table"),
         ("a,b\n", "no rows"),
         ("a,b\n1,2\n1,234,5\n3,4\n", "row 3 has more cells"),
+        ("a,b\n7,2,5\n9,4,1\n8,3,3\n", "row 2 has more cells"),
         ("a b c\n1 2 4\n4 5\n6 7 9\n1 1 5\n", "row 3 has 2 values"),
         (b"\x00\x01\x02" * 9, "not text"),
         (b"PK\x03\x04junk", "workbook"),
         ("1," * 20_000, "limit of 10,000"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_unreadable_files_name_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
