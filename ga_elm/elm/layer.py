@@ -22,6 +22,9 @@ class Layer:
     activation: Activation
     intercept: bool = False
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "W", np.ascontiguousarray(self.W, np.float64))
+
     @property
     def first(self) -> int:
         return int(self.intercept)

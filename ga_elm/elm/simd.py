@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba import njit, types
-from numba.core import cgutils
+from numba.core import cgutils, errors
 from numba.extending import get_cython_function_address, intrinsic
 
 from ..runtime.compiled import step
@@ -103,8 +103,9 @@ class _Tile:
         return vectors[0]
 
 
-def _constant(array: Any) -> Any:
-    return array.copy(readonly=True)
+def _require_c_order(dtype: Any, *arrays: Any) -> None:
+    if any(array.layout != "C" or array.dtype != dtype for array in arrays):
+        raise errors.TypingError(f"a tile needs C-ordered arrays of {dtype}, got {arrays}")
 
 
 @intrinsic
@@ -123,8 +124,8 @@ def _product_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any) -> Any:
             for vector, total in enumerate(totals):
                 builder.store(total, tile.at(row, j, vector), align=1)
 
-    matrix = A.dtype[:, ::1]
-    return types.void(_constant(matrix), _constant(matrix), matrix, types.intp, types.intp), emit
+    _require_c_order(A.dtype, A, B, out)
+    return types.void(A, B, out, types.intp, types.intp), emit
 
 
 @intrinsic(prefer_literal=True)
@@ -143,8 +144,9 @@ def _dot_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any, height: Any) -> 
             before = builder.load(place, align=1, typ=doubles)
             builder.store(builder.fadd(before, totals), place, align=1)
 
-    matrix = _constant(A.dtype[:, ::1])
-    return types.void(matrix, matrix, types.float64[:, ::1], types.intp, types.intp, height), emit
+    _require_c_order(A.dtype, A, B)
+    _require_c_order(types.float64, out)
+    return types.void(A, B, out, types.intp, types.intp, height), emit
 
 
 @step

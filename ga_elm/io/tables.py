@@ -114,7 +114,7 @@ def _named_columns(source: Source) -> tuple[pd.DataFrame, dict[str, int]]:
     names = dict(enumerate(source.names))
     if names and used[-1] >= len(names):
         extra, labels = body[used[-1]].notna(), body[0]
-        counted = labels.dtype.kind not in "iuf" or (labels == range(1, len(labels) + 1)).all()
+        counted = labels.dtype.kind not in "iuf" or (labels == np.arange(len(labels)) + 1).all()
         if used[-1] > len(names) or not extra.all() or not (counted and labels.is_unique):
             raise ValueError(
                 f"row {extra.idxmax()} has more cells than the header has names; "
@@ -129,7 +129,7 @@ def _named_columns(source: Source) -> tuple[pd.DataFrame, dict[str, int]]:
     for number, i in enumerate(sorted({*used, *(i for i, name in names.items() if name)}), 1):
         name = names.get(i) or f"column {number}"
         places[f"{name} (column {number})" if name in places else name] = i
-    table = {name: body[i] if i in body else math.nan for name, i in places.items()}
+    table = {name: body.get(i, math.nan) for name, i in places.items()}
     return pd.DataFrame(table, copy=False), places
 
 

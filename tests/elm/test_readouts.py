@@ -75,3 +75,13 @@ def test_evolving_a_recipe_finds_the_inputs_that_matter():
     run = ga_elm.evolve(ga_elm.make_toolbox(fitness, bits=6), 16, 15, random_state=0)
     assert run.weights[:8].argmax() == 5
     assert fitness.loss_on(X[200:], y[200:])(run.weights) < 0.2
+
+
+def test_the_memory_order_of_the_data_does_not_matter(data):
+    X, y = data
+    recipe = np.zeros(12)
+    first, second = (
+        ga_elm.RecipeFitness(table, y, 256).network(recipe).predict(table)
+        for table in (X, np.asfortranarray(X))
+    )
+    np.testing.assert_allclose(first, second, atol=1e-4)
