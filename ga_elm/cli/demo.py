@@ -36,6 +36,8 @@ def run(out: Path | None = None, overwrite: bool = False, **seed: int) -> None:
         figure, (train, test) = new_panels(1, 2, 10, 4)
         plot_convergence(logs, "evaluations", "best", train)
         plot_convergence(logs, "evaluations", "test", test).get_legend().remove()
+        test.sharey(train)
+        test.autoscale()
         save_figure(figure, folder / "convergence.png")
         names = {"train_loss": "training RMSE", "test_loss": "test RMSE", "seconds": "seconds"}
         medians = study.runs.groupby("variant", sort=False)[list(names)].median().round(3)

@@ -58,7 +58,7 @@ class _Genetic(ELMBase):
     def _hybrid(self, problem: Problem, rng: np.random.Generator) -> tuple[Member, Run]:
         check_integer("refine_steps", self.refine_steps, 0)
         self.ranking_ = Ranking.learn(problem.X, problem.weights)
-        return fit_hybrid(
+        member, run, linear_share = fit_hybrid(
             problem,
             self.ranking_.apply(problem.X),
             self._given("n_hidden", "activation", "p") | {"C": self._fixed_C()},
@@ -66,6 +66,10 @@ class _Genetic(ELMBase):
             self._search(rng),
             self.refine_steps,
         )
+        # The more linear the data proved, the further the model may follow their trend.
+        for name in {"scaling_", "target_scaling_"} & vars(self).keys():
+            setattr(self, name, getattr(self, name)._replace(margin=1 + 9 * linear_share**2))
+        return member, run
 
 
 class GAELMRegressor(_Genetic, Regressor):

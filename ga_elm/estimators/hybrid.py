@@ -37,8 +37,8 @@ def fit_hybrid(
     operators: dict[str, Any],
     search: dict[str, Any],
     refine_steps: int,
-) -> tuple[Member, Run]:
-    """Return a network on the columns of X and then `ranked`, and the run that evolved recipes.
+) -> tuple[Member, Run, float]:
+    """Return a network on X and `ranked`, the run that evolved recipes, and the linear share.
 
     The dicts hold the user's settings for `RecipeFitness`, `make_toolbox` and `evolve`.
     """
@@ -54,14 +54,18 @@ def fit_hybrid(
     on_genes = {kind: given for kind, given in operators.items() if given not in _NEED_NEURONS}
     crossover = operators["crossover"] if operators.get("crossover") in _NEED_NEURONS else "none"
     recipes, run = evolve_recipes(wide, on_genes, search)
-    members = [wide.fit(recipes, folds == 0), fit_linear(problem, X.shape[1], wide.activation, C)]
+    linear = fit_linear(problem, X.shape[1], wide.activation, C)
+    members = [wide.fit(recipes, folds == 0), linear]
     if refine_steps:
         small = FoldFitness(problem, folds, min(wide.n_hidden, neurons), wide.activation, C)
         members.append(evolve_refined(small, math.ceil(pace * refine_steps), crossover, rng))
     # Many rows can show detail that the search's sample was too sparse for.
     if wide.rows_per_sampled_row > 5 and blend_shares(members, problem)[0] > 0.25:
         members.append(wide.fit(recipes, folds == 0, gain=5))
-    return blend(members, problem), run
+    shares = blend_shares(members, problem)
+    if not _clearly_better(blend(members, shares, problem), linear, problem):
+        shares = np.array([member is linear for member in members], float)
+    return blend(members, shares, problem), run, float(shares[1])
 
 
 def evolve_recipes(
@@ -94,7 +98,7 @@ def evolve_refined(fitness: FoldFitness, steps: int, crossover: Any, seed: Any) 
 
 def fit_linear(problem: Problem, features: int, activation: Activation, C: float | None) -> Member:
     """Ridge regression on the first `features` columns, by neurons kept to their linear part."""
-    gain = 0.01
+    gain = 0.001
     W = gain * np.eye(features, problem.X.shape[1] + 1)
     W[:, -1] = activation.given == "relu"
     layer, rows = Layer(W, activation, True), problem.pack()
@@ -122,8 +126,7 @@ def blend_shares(members: list[Member], problem: Problem) -> np.ndarray:
     return shares / shares.sum()
 
 
-def blend(members: list[Member], problem: Problem) -> Member:
-    shares = blend_shares(members, problem)
+def blend(members: list[Member], shares: np.ndarray, problem: Problem) -> Member:
     unseen: Any = sum(
         share * member.unseen for member, share in zip(members, shares, strict=True) if share
     )
@@ -133,6 +136,16 @@ def blend(members: list[Member], problem: Problem) -> Member:
         shifts = [expectile(column, problem.tau, weights=problem.weights) for column in residuals.T]
         network = replace(network, intercept=network.intercept + shifts)
     return Member(network, unseen)
+
+
+def _clearly_better(member: Member, other: Member, problem: Problem) -> bool:
+    """By a standard error. Short of that, a linear model is the safer bet far from the data."""
+    first, second = (
+        (expectile_weights(errors, problem.tau) * errors**2).sum(axis=1)
+        for errors in (problem.Y - member.unseen, problem.Y - other.unseen)
+    )
+    gains = (problem.weights * (second - first))[np.isfinite(first + second)]
+    return bool(gains.sum() > np.sqrt(len(gains)) * gains.std())
 
 
 def _start_from(toolbox: Any, draw: Callable[[np.random.Generator], np.ndarray]) -> None:

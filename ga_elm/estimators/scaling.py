@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 _KNOTS = 65
-_MARGIN = 1.0  # In training ranges. Further out an ELM's neurons saturate, and it only guesses.
 
 
 class Scaling(NamedTuple):
@@ -15,6 +14,7 @@ class Scaling(NamedTuple):
     scale: np.ndarray
     least: np.ndarray
     most: np.ndarray
+    margin: float = 1.0  # In ranges. Further out, neurons saturate and an ELM only guesses.
 
     @classmethod
     def learn(cls, X: np.ndarray, weights: np.ndarray) -> "Scaling":
@@ -41,7 +41,7 @@ class Scaling(NamedTuple):
         return self._held(scaled * self.scale + self.mean)
 
     def _held(self, X: np.ndarray) -> np.ndarray:
-        margin = _MARGIN * (self.most - self.least)
+        margin = self.margin * (self.most - self.least)
         return X.clip(self.least - margin, self.most + margin)
 
 

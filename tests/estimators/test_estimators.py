@@ -130,6 +130,17 @@ class TestDefaults:
         assert ours < theirs + 0.05
 
 
+def test_the_hybrid_follows_a_linear_trend_as_ridge_does():
+    rng = np.random.default_rng(0)
+    X = np.exp(rng.normal(size=(1100, 4)))
+    y = X @ [1, -2, 3, 1] + 0.1 * rng.normal(size=1100)
+    ours, ridge = (
+        np.std(model.fit(X[:100], y[:100]).predict(X[100:]) - y[100:])
+        for model in (ga_elm.GAELMRegressor(random_state=0), RidgeCV())
+    )
+    assert ours < 1.05 * ridge
+
+
 def test_the_hybrid_beats_the_rest_of_the_family():
     X, y = make_friedman1(2400, noise=0.5, random_state=0)
     models = ga_elm.GAELMRegressor(), ga_elm.GAELMRegressor(method="classic"), ga_elm.ELMRegressor()
