@@ -8,6 +8,7 @@ import accuracy
 import datasets
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_friedman1
 
 from ga_elm.elm.folds import FoldFitness
 from ga_elm.estimators import hybrid
@@ -48,16 +49,23 @@ VARIANTS = {
 }
 
 
+def load(folder, name, seed):
+    if name != "friedman":
+        return datasets.random_split(folder, name, seed)
+    X, y = make_friedman1(2500, 30, noise=1, random_state=seed)  # Five of thirty inputs matter.
+    return X[:500], X[500:], y[:500], y[500:]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 103))
-    parser.add_argument("--sets", nargs="+", default=datasets.SETS["regression"][:6])
+    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 105))
+    parser.add_argument("--sets", nargs="+", default=[*datasets.SETS["regression"][:6], "friedman"])
     args = parser.parse_args()
     rows = []
     for name in args.sets:
         for seed in args.seeds:
-            split = datasets.random_split(args.folder, name, seed)
+            split = load(args.folder, name, seed)
             for label, (settings, change) in VARIANTS.items():
                 model = accuracy.make_model("GA-ELM", "regression", seed).set_params(**settings)
                 with change or nullcontext():

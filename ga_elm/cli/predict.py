@@ -5,7 +5,7 @@ from typing import Any
 
 from ..io.models import load_model
 from ..io.predictions import prediction_table, read_features
-from ..io.tables import save_csv, to_csv
+from ..io.spreadsheet import save_csv, to_csv
 from .options import add_reading
 from .output import add_output, refuse_existing
 

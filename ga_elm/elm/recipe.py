@@ -143,17 +143,13 @@ class RecipeFitness(Objective):
         d, (kind, steepness, offset) = self._features, dice.uniform
         relevance, shares = np.exp(1.5 * genes[:d]), np.exp(2 * genes[d : d + 4])
         dense, sparse, spread, blend = genes[d + 4 : d + 8]
-        inputs = np.array([1, 2, 3, d]).clip(1, d)[
-            np.searchsorted(np.cumsum(shares[:3]), kind * shares.sum())
-        ]
+        kinds = np.searchsorted(np.cumsum(shares[:3]), kind * shares.sum())
+        inputs = np.array([1, 2, 3, d]).clip(1, d)[kinds]
         lots = dice.lots / relevance
         last = np.take_along_axis(np.sort(lots), inputs[:, None] - 1, axis=1)
         W = dice.directions * relevance * (lots <= last)
-        logs = (
-            0.7
-            + 2.5 * (sparse + (inputs == d) * (dense - sparse))
-            + (1 + spread) * (2 * steepness - 1)
-        )
+        level = sparse + (inputs == d) * (dense - sparse)
+        logs = 0.7 + 2.5 * level + (1 + spread) * (2 * steepness - 1)
         W *= (np.exp(logs) / np.linalg.norm(W, axis=1))[:, None]
         if self.columns[0] > d:
             share = np.clip(0.5 + 0.7 * blend, 0, 1)

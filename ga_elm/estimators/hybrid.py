@@ -92,7 +92,7 @@ def evolve_refined(fitness: FoldFitness, steps: int, crossover: Any, seed: Any) 
     _start_from(
         toolbox, lambda rng: fitness.refine(fitness.random_array(rng), steps, _WEIGHT_BOUNDS)
     )
-    best = evolve(toolbox, 2, 16, stagnation=2, random_state=seed).weights
+    best = evolve(toolbox, 2, generations=15, stagnation=2, random_state=seed).weights
     return Member(fitness.network(best), fitness.out_of_fold(best))
 
 

@@ -1,4 +1,4 @@
-"""The generation loop: stopping, logging, checkpoints and callbacks."""
+"""The generation loop: stopping, checkpoints and callbacks."""
 
 import math
 import time
@@ -10,15 +10,12 @@ import numpy as np
 from tqdm import tqdm
 
 from ..runtime.checks import check_integer, check_number
-from ..runtime.compiled import kernel
 from ..runtime.files import PathLike
 from .checkpoint import Checkpoint
-from .codec import bit_matrix
-from .generation import Breeder, Generation
-from .individual import clone
-from .run import Interrupted, Run, new_logbook
+from .generation import Breeder
+from .record import advance
+from .run import Interrupted, Run
 from .seeding import resolve_seed
-from .selection import loss_of
 from .toolbox import check_selection
 
 _IDLE_GENERATIONS = 200  # So many without a new individual end a run that has no last generation.
@@ -98,7 +95,7 @@ def evolve(
             else:
                 budget = (evaluations or math.inf) - run.evaluations
                 generation = breeder.next(run.population, run.generation + 1, budget)
-            run = _advance(run, generation, breeder.seed, start, validate)
+            run = advance(run, generation, breeder.seed, start, validate)
             # A larger budget would breed a cut generation differently, so it is not saved.
             cut_short |= generation.cut_short
             if store and not cut_short:
@@ -152,60 +149,6 @@ class _Limits:
                 return name
         idle = run.generation - run.last_evaluated >= _IDLE_GENERATIONS
         return "converged" if idle and self.generations is None else None
-
-
-def _advance(run: Run | None, new: Generation, seed: int, start: float, validate: Any) -> Run:
-    """Return the run one generation on. The old one stays valid, in case of Ctrl-C."""
-    losses = np.array([loss_of(individual) for individual in new.population])
-    number = run.generation + 1 if run else 0
-    if run and run.loss <= losses.min():
-        best, last_improved = run.best, run.last_improved
-    else:
-        best, last_improved = clone(new.population[losses.argmin()]), number
-    least, mean, spread, diversity = _statistics(losses, bit_matrix(new.population))
-    total = new.nevals + (run.evaluations if run else 0)
-    record = {
-        "gen": number,
-        "nevals": new.nevals,
-        "evaluations": total,
-        "best": loss_of(best),
-        "min": least,
-        "avg": mean,
-        "std": spread,
-        "diversity": diversity,
-    }
-    if validate and run and best is run.best:
-        record["validation"] = run.logbook[-1]["validation"]
-    elif validate:
-        record["validation"] = float(validate(best.codec.decode(best)))
-    record["elapsed"] = elapsed = time.perf_counter() - start
-    if run:
-        run.logbook.append(record)
-    logbook = run.logbook if run else new_logbook([record])
-    last_evaluated = run.last_evaluated if run and not new.nevals else number
-    return Run(
-        best, new.population, logbook, seed, number, total, elapsed, last_improved, last_evaluated
-    )
-
-
-@kernel
-def _statistics(losses: np.ndarray, bits: np.ndarray) -> tuple[float, float, float, float]:
-    """The finite losses' least, mean and deviation, and the mean share of bits that differ."""
-    least, count, mean, squares = np.inf, 0, 0.0, 0.0
-    for loss in losses:
-        if loss < np.inf:
-            least, count, step = min(least, loss), count + 1, loss - mean
-            mean += step / count
-            squares += step * (loss - mean)
-    n, length = bits.shape
-    ones, differences = np.zeros(length, np.int32), 0
-    for row in bits:
-        for i in range(length):
-            ones[i] += row[i]
-    for i in range(length):
-        differences += ones[i] * (n - ones[i])
-    diversity = 2 * differences / (n * (n - 1) * length)
-    return least, mean if count else np.inf, np.sqrt(squares / count), diversity
 
 
 def _validator(toolbox: Any, validation: Any) -> Any:

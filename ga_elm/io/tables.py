@@ -1,9 +1,9 @@
-"""Tables as people save them, read into typed columns; and CSV that spreadsheets open safely."""
+"""Tables as people save them, read into named and typed columns."""
 
 import csv
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..runtime.files import PathLike, write_text
-from .cells import clean, decimal_mark, is_date, is_gap, is_number, to_number
-from .sources import Source, cell_text, read_source
+from ..runtime.files import PathLike
+from .cells import clean, is_date, is_gap, is_number
+from .columns import cleaned, typed
+from .sources import Source, read_source
 
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average|合计|总计|平均值?", re.IGNORECASE)
 
@@ -61,14 +62,14 @@ def read_table(
             find_column(names, c): k for k, group in ((float, numbers), (str, text)) for c in group
         }
         wanted = names if columns is None else [find_column(names, name) for name in columns]
-        typed = {
-            name: _typed(table[name], source.decimal, [*map(str, na)], kinds.get(name), table)
+        columns_read = {
+            name: typed(table[name], source.decimal, [*map(str, na)], kinds.get(name), table)
             for name in wanted
             if name not in dropped
         }
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {str(error).strip()}") from None
-    result = pd.DataFrame(typed, copy=False)
+    result = pd.DataFrame(columns_read, copy=False)
     result.index = pd.RangeIndex(len(result))
     result.attrs = {"notes": source.notes + [f"Left out {name}, as asked." for name in dropped]}
     result.attrs["columns"] = names
@@ -88,24 +89,9 @@ def find_column(names: Sequence[str], wanted: str | int) -> str:
     raise ValueError(f"there is no column {wanted!r}; the {len(names)} columns are {listed}")
 
 
-def to_csv(table: pd.DataFrame) -> str:
-    """CSV in which no text can run as a formula."""
-
-    def defuse(cell: Any) -> Any:
-        risky = isinstance(cell, str) and re.match(r"\s*[-=+@].|[\t\r]", cell, re.DOTALL)
-        return f"'{cell}" if risky and to_number(cell, ".") is None else cell
-
-    safe = table.apply(lambda column: column if column.dtype.kind in "biuf" else column.map(defuse))
-    return safe.rename(columns=defuse).to_csv(index=False, lineterminator="\n")
-
-
-def save_csv(table: pd.DataFrame, path: PathLike) -> None:
-    write_text(path, to_csv(table), "utf-8-sig")  # Without the mark Excel garbles Chinese.
-
-
 def _named_columns(source: Source) -> tuple[pd.DataFrame, dict[str, int]]:
     """The body without blanks, footers or a saved index, and each name's place in the file."""
-    body = pd.DataFrame({i: _cleaned(column) for i, column in source.body.items()}, copy=False)
+    body = pd.DataFrame({i: cleaned(column) for i, column in source.body.items()}, copy=False)
     rows = _data_rows(body, source.notes)
     if not rows.any():
         raise ValueError("it has no rows of data")
@@ -133,24 +119,6 @@ def _named_columns(source: Source) -> tuple[pd.DataFrame, dict[str, int]]:
     return pd.DataFrame(table, copy=False), places
 
 
-def _cleaned(column: pd.Series) -> pd.Series:
-    """Numbers stay as they are. Other columns become categories of clean text, or of numbers."""
-    if column.dtype.kind in "iuf":
-        return column
-    codes, cells = _distinct(column)
-    kept = [cell if type(cell) is float else cell_text(cell) or None for cell in cells]
-    merged, categories = pd.factorize(np.array([*kept, None], object))
-    values = pd.Categorical.from_codes(merged[codes], pd.Index(categories, object), validate=False)
-    return pd.Series(values, column.index)
-
-
-def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    """Each cell's place among the distinct ones, with -1 for a blank, and those cells."""
-    values = column.astype("category").array if column.dtype != object else None
-    codes, cells = pd.factorize(column) if values is None else (values.codes, values.categories)
-    return codes, cells.tolist()
-
-
 def _data_rows(body: pd.DataFrame, notes: list[str]) -> np.ndarray:
     """Mark the rows that are not blank, and not a closing total or remark."""
     rows = np.zeros(len(body), bool)
@@ -174,71 +142,3 @@ def _data_rows(body: pd.DataFrame, notes: list[str]) -> np.ndarray:
 
 def _is_index(column: pd.Series) -> bool:
     return bool((column % 1 == 0).all() if column.dtype.kind in "iuf" else column.is_unique)
-
-
-def _typed(
-    column: pd.Series, decimal: str | None, na: list[str], kind: type | None, table: pd.DataFrame
-) -> pd.Series:
-    marks = [to_number(mark, ".") for mark in na]
-    if column.dtype.kind not in "iuf" or kind is str:
-        codes, distinct = _distinct(column)
-        cells = [math.nan if cell in na else cell for cell in distinct]
-        counts = np.bincount(codes + np.intp(1), minlength=len(cells) + 1)[1:]
-        # Cells of rows that were left out linger among the categories.
-        cells = [cell if count else math.nan for cell, count in zip(cells, counts, strict=True)]
-        decimal = decimal or ("." if kind is str else _settle_decimal(column, cells, table))
-        values = [_value(cell, decimal) for cell in cells]
-        numbers = counts[[v is not None and v == v for v in values]].sum()
-        words = counts[[value is None for value in values]].sum()
-        if kind is str or (words > numbers and not kind):
-            labels = [cell_text(cell) if cell == cell else cell for cell in cells]
-            return pd.Series(
-                pd.Series([*labels, math.nan]).array.take(codes), column.index, copy=False
-            )
-        if words:
-            _refuse(
-                column, column.isin([c for c, v in zip(cells, values, strict=True) if v is None])
-            )
-        column = pd.Series(np.array([*values, math.nan])[codes], column.index, name=column.name)
-    if column.dtype.kind == "f" and np.isinf(column.to_numpy()).any():
-        _refuse(column, np.isinf(column))
-    column = (
-        column.mask(column.isin([mark for mark in marks if mark is not None])) if na else column
-    )
-    whole = column.dtype.kind == "f" and _all_whole(column.to_numpy())
-    return column.astype(np.int64) if whole else column
-
-
-def _value(cell: Any, decimal: str) -> float | None:
-    if not isinstance(cell, str):
-        return float(cell)
-    return math.nan if is_gap(cell) else to_number(cell, decimal)
-
-
-def _all_whole(values: np.ndarray) -> bool:
-    return all(((part % 1 == 0) & (abs(part) < 2**53)).all() for part in (values[:100], values))
-
-
-def _settle_decimal(column: pd.Series, cells: list[Any], table: pd.DataFrame) -> str:
-    def texts(values: Iterable[Any]) -> Iterable[str]:
-        return (value for value in values if isinstance(value, str))
-
-    if mark := decimal_mark(texts(cells)):
-        return mark
-    unclear = next((c for c in texts(cells) if to_number(c, ".") != to_number(c, ",")), None)
-    if unclear is None:
-        return "."
-    if mark := decimal_mark(texts(table.head(1000).to_numpy().flat)):
-        return mark
-    raise ValueError(
-        f"row {(column == unclear).idxmax()}, column {column.name!r}: {unclear} could have a "
-        "decimal mark or a thousands mark; pass --decimal . or --decimal , to say which is decimal"
-    )
-
-
-def _refuse(column: pd.Series, faulty: pd.Series) -> None:
-    row = faulty.idxmax()
-    raise ValueError(
-        f"row {row}, column {column.name!r}: {str(column[row])[:50]!r} is not a number like the "
-        "others; correct it, mark it as a gap with --na, or read the column as labels with --text"
-    )

@@ -16,7 +16,7 @@ from ..estimators.encoder import TableEncoder
 from ..io.dataset import Dataset
 from ..io.models import save_model
 from ..io.predictions import prediction_table
-from ..io.tables import save_csv
+from ..io.spreadsheet import save_csv
 from ..plots import models as plots
 from ..plots.convergence import plot_convergence
 from ..plots.style import new_figure

@@ -23,7 +23,7 @@ from tqdm import tqdm
 from ..estimators.catalogue import make_model
 from ..estimators.encoder import TableEncoder
 from ..io.dataset import Dataset, load_dataset
-from ..io.tables import save_csv
+from ..io.spreadsheet import save_csv
 from ..plots.models import plot_scores
 from ..report.page import Page, number
 from ..runtime.checks import check_integer

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ..io.tables import save_csv
+from ..io.spreadsheet import save_csv
 from ..runtime.checks import check_name
 from ..runtime.files import PathLike
 from . import statistics

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from ga_elm import read_table
 from ga_elm.io import sources
-from ga_elm.io.tables import to_csv
+from ga_elm.io.spreadsheet import to_csv
 
 NAMES = ["温度", "kind", "load", "容量"]
 ROWS = [
