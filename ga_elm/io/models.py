@@ -33,8 +33,15 @@ def load_model(path: PathLike) -> Any:
     header, arrays = read_archive(path, "model", _VERSION)
     with reading(path, "model"):
         model = _decode(header["model"], arrays)
-        check_is_fitted(model)
+        _try_out(model[-1] if isinstance(model, Pipeline) else model)
     return model
+
+
+def _try_out(estimator: Any) -> None:
+    """Parts that do not fit together must fail now, and not in the middle of a user's program."""
+    names = getattr(estimator, "feature_names_in_", None)
+    row = estimator.scaling_.mean[None]
+    estimator.predict(row if names is None else pd.DataFrame(row, columns=names))
 
 
 def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:

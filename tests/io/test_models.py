@@ -67,6 +67,16 @@ def test_foreign_and_newer_files_are_refused(data, path, change, message):
         load_model(path)
 
 
+def test_arrays_that_do_not_fit_together_are_refused(data, path):
+    save_model(ga_elm.ELMRegressor(4).fit(*data), path)
+    arrays = dict(np.load(path))
+    (weights,) = (name for name, array in arrays.items() if array.shape == (4, 4))
+    for wrong in np.zeros((9, 4)), np.zeros((4, 9)), np.zeros(16), np.zeros((4, 4), "S3"):
+        np.savez(path, **arrays | {weights: wrong})
+        with pytest.raises(ValueError, match="damaged"):
+            load_model(path)
+
+
 def test_damage_gives_the_same_model_or_a_clear_error(data, path):
     model = ga_elm.ELMRegressor(2).fit(*data)
     save_model(model, path)
