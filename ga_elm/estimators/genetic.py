@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..elm.fitness import ELMFitness
-from ..elm.network import Member
+from ..elm.network import Member, Network
 from ..elm.objective import Problem
-from ..elm.spectrum import Spectrum
 from ..ga.evolve import evolve
 from ..ga.run import Run
 from ..ga.toolbox import Operator, make_toolbox
@@ -16,6 +15,8 @@ from ..runtime.checks import check_integer, check_name
 from .base import Classifier, ELMBase, Regressor
 from .hybrid import fit_hybrid
 from .scaling import Ranking
+
+_CALIBRATION_ROWS = 1000
 
 
 class _Genetic(ELMBase):
@@ -40,20 +41,25 @@ class _Genetic(ELMBase):
         return given | {"random_state": rng, "progress": self.verbose}
 
     def _classic(self, problem: Problem, rng: np.random.Generator) -> tuple[Member, Run]:
-        settings: Any = self._given("n_hidden", "activation", "p") | {
-            "intercept": True,
-            "tau": problem.tau,
-        }
+        network, run = self._evolve_weights(problem, rng)
+        unseen = np.full_like(problem.Y, np.nan)
+        if isinstance(self, Classifier) and len(unseen) > 1:
+            # W has seen every row, so calibration needs searches that each leave some out.
+            folds = rng.permutation(len(unseen)) % 3
+            for held in (folds == fold for fold in np.unique(folds)):
+                if np.isfinite(unseen[:, 0]).sum() < _CALIBRATION_ROWS:
+                    pilot, _ = self._evolve_weights(problem.take(~held), rng)
+                    unseen[held] = pilot.predict(problem.X[held])
+        return Member(network, unseen), run
+
+    def _evolve_weights(self, problem: Problem, rng: np.random.Generator) -> tuple[Network, Run]:
+        settings = self._given("n_hidden", "activation", "p")
         settings |= {"C": C} if (C := self._fixed_C()) else {}
-        weights = None if (problem.weights == 1).all() else problem.weights
-        fitness = ELMFitness(problem.X, problem.Y, sample_weight=weights, **settings)
+        settings |= {"sample_weight": problem.weights} if (problem.weights != 1).any() else {}
+        fitness = ELMFitness(problem.X, problem.Y, intercept=True, tau=problem.tau, **settings)
         toolbox = make_toolbox(fitness, **self._given("selection", "crossover", "mutation"))
-        run, unseen = evolve(toolbox, **self._search(rng)), problem.Y[:0]
-        if isinstance(self, Classifier):
-            layer, rows = fitness.layer(run.weights), problem.pack()
-            spectrum = Spectrum(layer.gram(rows), layer.size, rows.n_outputs)
-            unseen = spectrum.left_out_outputs(layer, rows, 1 / fitness.C)
-        return Member(fitness.network(run.weights), unseen), run
+        run = evolve(toolbox, **self._search(rng))
+        return fitness.network(run.weights), run
 
     def _hybrid(self, problem: Problem, rng: np.random.Generator) -> tuple[Member, Run]:
         check_integer("refine_steps", self.refine_steps, 0)
