@@ -55,7 +55,12 @@ def best_neurons(folder):
             rows += [(name, early.elapsed / classic.elapsed, *tests)] * (seed >= 0)
     columns = ["set", "time to the classic's loss", "test RMSE then", "test RMSE at equal time"]
     table = pd.DataFrame(rows, columns=columns).groupby("set").median()
-    print("As ratios to the classic GA's:", table.round(3), table.median().round(3), sep="\n")
+    print(
+        "As ratios to the classic GA's:",
+        table.round(3).to_string(),
+        table.median().round(3),
+        sep="\n",
+    )
 
 
 def scaling(folder):
@@ -76,6 +81,7 @@ def scaling(folder):
         LocalCluster(n_workers=2, threads_per_worker=1, **local) as cluster,
         Client(cluster) as client,
     ):
+        seconds(2, client=client)  # Like the single worker, these have loaded their libraries.
         print(f"two Dask workers {serial / seconds(client=client):.2f}× as fast")
 
 
