@@ -1,5 +1,6 @@
 """Runs trials here, in local processes or on a Dask cluster, through one loop."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Executor, Future, wait
 from contextlib import ExitStack
@@ -7,6 +8,7 @@ from typing import Any
 
 import loky
 
+from .cluster import connect, give_dask_its_own_generator
 from .trial import Outcome, Trial
 
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
@@ -31,7 +33,7 @@ def run_trials(
         if client is None:
             free = [new_process() for _ in range(min(jobs, len(trials)))]
         else:
-            client = stack.enter_context(_connect(client)) if isinstance(client, str) else client
+            client = stack.enter_context(connect(client)) if isinstance(client, str) else client
             free = [client.get_executor(pure=False)] * max(8, 2 * sum(client.nthreads().values()))
         waiting = list(trials)[::-1]
         running: dict[Future[Outcome | str], tuple[Trial, Executor]] = {}
@@ -48,6 +50,8 @@ def run_trials(
 
 
 def _attempt(trial: Trial, thread_count: int | None) -> Outcome | str:
+    if "distributed" in sys.modules:
+        give_dask_its_own_generator()
     try:
         return trial.run(thread_count)
     except Exception as error:
@@ -56,11 +60,3 @@ def _attempt(trial: Trial, thread_count: int | None) -> Outcome | str:
 
 def _cause(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}".split())
-
-
-def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise ValueError("a scheduler needs Dask: install ga_elm with its [dask] extra") from None
-    return Client(address, timeout=10, set_as_default=False)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 import pytest
+from dask.sizeof import sizeof
 from deap import tools
 from distributed import Client, LocalCluster
 from filelock import FileLock
@@ -124,6 +125,15 @@ def test_a_dask_cluster_equals_a_serial_run_though_a_worker_is_killed(study, tmp
         remote = study(variants, "dask", client=cluster.scheduler_address, repeats=4)
     assert marker.exists()
     assert results(remote).equals(results(study(variants, repeats=4)))
+
+
+def test_dasks_own_random_draws_do_not_shift_a_run(study):
+    def beside_dask(one):
+        sizeof(list(range(100)))  # Samples the list, as a worker's event loop does meanwhile.
+        return ga_elm.mutPerGene(one)
+
+    losses = study({"alone": {}, "beside": {"mutation": beside_dask}}).losses("data", "train")
+    assert losses["alone"].equals(losses["beside"])
 
 
 def test_the_hybrids_steps_can_be_studied(study):
