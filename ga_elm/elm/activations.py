@@ -21,6 +21,7 @@ _LOG64 = tuple(2 / n for n in range(1, 21, 2))
 _EXP32, _LOG32 = _EXP64[:6], _LOG64[:4]
 _LN2 = math.log(2)
 _POWER_BITS = 6
+_GUARD = 1e-6  # In the denominator of the p-activation.
 
 
 class Activation:
@@ -42,12 +43,18 @@ class Activation:
 @lru_cache
 def _p_constants(k: float, dtype: Any) -> tuple[Any, ...]:
     k = min(k, 1e30)  # Beyond this f is a clip to the last digit; k must fit in a float32.
-    degree = 7 if dtype is np.float32 else 19
-    # (1 + u)^(−1/k) = 1 + u q(u) on [0, 1]: fitting q keeps f exact where it is flat or linear.
-    fit = Chebyshev.interpolate(lambda u: np.expm1(-np.log1p(u) / k) / u, degree - 1, [0, 1])
-    q = fit.convert(kind=Polynomial).coef
+    single = dtype is np.float32
+    length = 7 if single else 19
+    terms = length - (k >= 18)  # A larger k needs fewer.
+
+    def q_of(u: np.ndarray) -> np.ndarray:
+        """(1 + u)^(−1/k) = 1 + u q(u): fitting q keeps f exact where it is flat or linear."""
+        logs = -np.log1p(u) / k
+        return (np.expm1(logs) - single * _GUARD * np.expm1(2 * logs)) / u
+
+    q = Chebyshev.interpolate(q_of, terms - 1, [0, 1]).convert(kind=Polynomial).coef
     floor = (np.finfo(dtype).eps / 1e3) ** (1 / k)  # Below it t^k is noise, and may be denormal.
-    return dtype(k), dtype(floor), tuple(np.pad(q, (0, degree - len(q))).astype(dtype))
+    return dtype(k), dtype(floor), tuple(np.pad(q, (0, length - len(q))).astype(dtype))
 
 
 @inlined
@@ -101,15 +108,19 @@ def _p(x: Any, k: Any, floor: Any, q: Any, whole: bool) -> tuple[Any, Any]:
     """With t = min(|x|, 1/|x|), (1 + |x|^k)^(1/k) = max(|x|, 1) (1 + t^k)^(1/k): no overflow."""
     real = type(x)
     one, size = real(1), abs(x)
-    inverse = one / _greater(one, size)
-    t = _greater(floor, _lesser(size, inverse))
+    t = _greater(floor, _lesser(size, one / size))
+    inverse = _lesser(one / size, one)
     u = _whole_power(t, k) if whole else _exp(k * _log(t))[0]
-    scale = inverse + inverse * u * polynomial(u, q)
-    # 1 / (1 + e) = 1 − e + e² for the e of at most 1e-6 that the formula's guard adds.
-    guard = real(1e-6) * scale
-    damping = one - guard if len(q) < 10 else one - guard + guard * guard
-    scale *= damping
-    return x * scale, scale * (one - damping * (u if size < one else one) / (one + u))
+    if len(q) < 10:  # To float32's precision, q can take over the guard's dependence on u.
+        root = damping = one - real(_GUARD) * inverse
+        root += u * polynomial(u, q)
+    else:  # 1 / (1 + e) = 1 − e + e² for the tiny e that the guard adds.
+        root = one + u * polynomial(u, q)
+        guard = real(_GUARD) * inverse * root
+        damping = one - guard + guard * guard
+        root *= damping
+    slope = inverse * root * (one - damping * (u if size < one else one) / (one + u))
+    return x * inverse * root, slope
 
 
 @inlined
@@ -139,9 +150,9 @@ def activate(Z: np.ndarray, slopes: Any, constants: tuple[Any, ...]) -> None:
     """Replace the flat array Z by f(Z), and write f'(Z) to `slopes` unless it is None."""
     kind, k, floor, q = constants
     real = Z.dtype.type
-    if kind == _P and k == 18:  # The default p: a constant exponent halves the multiplications.
+    if kind == _P and k == 18:  # The default p: a constant exponent and a term less.
         for i in range(len(Z)):
-            _store(Z, slopes, i, _p(Z[i], real(18), floor, q, np.bool_(True)))
+            _store(Z, slopes, i, _p(Z[i], real(18), floor, q[:-1], np.bool_(True)))
     elif kind == _P and k < 2**_POWER_BITS and k == int(k):
         for i in range(len(Z)):
             _store(Z, slopes, i, _p(Z[i], k, floor, q, np.bool_(True)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..runtime.checks import check_integer, check_number
 from ..runtime.meter import meter
-from ..runtime.threads import thread_count, thread_map
+from ..runtime.threads import thread_count, thread_map, threads
 from . import kernel, readout
 from .activations import Activation
 from .gradient import descend, expectile_loss
@@ -22,7 +22,7 @@ from .simd import aligned_zeros
 # The relative error allowed in the squared residuals' sum. The RMSE's is half of it.
 _TOLERANCE = 1e-4
 # Arithmetic operations: fewer do not repay waking a thread, more would delay Ctrl-C.
-_LEAST_TASK, _MOST_TASK = 2e7, 1e9
+_LEAST_TASK, _MOST_TASK = 2e7, 1e10
 
 
 class ELMFitness(Objective):
@@ -88,15 +88,10 @@ class ELMFitness(Objective):
         if Ws.shape[1:] != self.shape:
             raise ValueError(f"each W must have shape {self.shape}, got {Ws.shape[1:]}")
         meter.evaluations += len(Ws)
-        work = len(Ws) * self._operations
-        tasks = max(min(thread_count(), work / _LEAST_TASK), work / _MOST_TASK, 1)
-        size = math.ceil(len(Ws) / int(tasks)) or 1
+        size = thread_count() * max(1, int(_MOST_TASK / self._operations))
         squares = np.empty(len(Ws))
-
-        def fill(start: int) -> None:
+        for start in range(0, len(Ws), size):
             squares[start : start + size] = self._squared_errors(Ws[start : start + size])
-
-        thread_map(fill, range(0, len(Ws), size))
         return np.sqrt(squares / self._terms) * self._unit
 
     def network(self, W: Any) -> Network:
@@ -127,33 +122,36 @@ class ELMFitness(Objective):
 
     def _squared_errors(self, Ws: np.ndarray) -> Any:
         if self.tau != 0.5:
-            fits = (readout.solve_expectile(self.layer(W), self.rows, self.C, self.tau) for W in Ws)
-            return [squares for _, squares in fits]
+            return self._solve_each(readout.solve_expectile, Ws, self.tau)
         if self.activation.function:
-            return [readout.solve(self.layer(W), self.rows, self.C, _TOLERANCE)[1] for W in Ws]
+            return self._solve_each(readout.solve, Ws, _TOLERANCE)
         squares, errors = self._score(self._single, Ws)
         if not errors.max() < _TOLERANCE:
             doubtful = np.flatnonzero(~(errors < _TOLERANCE))
             squares[doubtful], errors[doubtful] = self._score(self.rows, Ws[doubtful])
-            for i in np.flatnonzero(~(errors < _TOLERANCE)):
-                squares[i] = readout.solve_by_qr(self.layer(Ws[i]), self.rows, self.C)[1]
+            doubtful = np.flatnonzero(~(errors < _TOLERANCE))
+            squares[doubtful] = self._solve_each(readout.solve_by_qr, Ws[doubtful])
         return squares
+
+    def _solve_each(self, solve: Callable[..., Any], Ws: Any, *settings: float) -> list[float]:
+        with threads(self._workers(Ws)):
+            return thread_map(lambda W: solve(self.layer(W), self.rows, self.C, *settings)[1], Ws)
 
     def _score(self, rows: Rows, Ws: np.ndarray) -> np.ndarray:
         dtype, first = rows.inputs.dtype.type, int(self.intercept)
         size = first + self.shape[0] + rows.n_outputs
-        results = np.empty((len(Ws), 2))
         with np.errstate(over="ignore"):
             Ws = Ws.astype(dtype, copy=False)
-        kernel.score(
-            rows,
-            Ws,
-            self.activation.constants(dtype),
-            first,
-            readout.ridge_penalty(self.C),
-            readout.ROUNDING[dtype],
-            aligned_zeros((size, rows.width), dtype),
-            kernel.empty_gram(size),
-            results,
-        )
+        constants, ridge = self.activation.constants(dtype), readout.ridge_penalty(self.C)
+        problem = rows, Ws, constants, first, ridge, readout.ROUNDING[dtype]
+        results, tickets = np.empty((len(Ws), 2)), np.zeros(1, np.intp)
+
+        def work(_: int) -> None:
+            buffers = aligned_zeros((size, rows.width), dtype), kernel.empty_gram(size)
+            kernel.score(*problem, *buffers, results, tickets)
+
+        thread_map(work, range(min(self._workers(Ws), len(Ws))))
         return results.T
+
+    def _workers(self, Ws: np.ndarray) -> int:
+        return max(1, min(thread_count(), int(len(Ws) * self._operations / _LEAST_TASK)))

@@ -11,7 +11,7 @@ import numpy as np
 from ..runtime.compiled import kernel, step
 from .activations import activate
 from .rows import Rows
-from .simd import TILE, add_dots, dot, dpotrf, dpotri, dtrtri, multiply
+from .simd import TILE, add_dots, dot, dpotrf, dpotri, dtrtri, multiply, take_ticket
 
 
 @kernel
@@ -183,10 +183,14 @@ def score(
     design: np.ndarray,
     gram: np.ndarray,
     results: np.ndarray,
+    tickets: np.ndarray,
 ) -> None:
-    """Write `solve_gram`'s two numbers for each network."""
+    """Write `solve_gram`'s two numbers for each network that no other thread has taken."""
     coefficients = np.zeros((rows.targets.shape[1], len(gram)))
-    for i in range(len(Ws)):
+    for _ in range(len(Ws)):
+        i = take_ticket(tickets)
+        if i >= len(Ws):
+            break
         clear(gram)
         add_gram(rows, Ws[i], constants, first, design, gram)
         results[i, 0], results[i, 1] = solve_gram(

@@ -129,7 +129,9 @@ def _product_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any) -> Any:
 
 
 @intrinsic(prefer_literal=True)
-def _dot_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any, height: Any) -> Any:
+def _dot_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any, height: Any, lower: Any) -> Any:
+    """Products outside the first `height` rows, or the `lower` triangle, are compiled away."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         tile, (i, j) = _Tile(context, builder, signature, args), args[3:5]
         sides = tile.rows(0, i, TILE), tile.rows(1, j, _WIDTH)
@@ -137,8 +139,9 @@ def _dot_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any, height: Any) -> 
             tile.size(0, 1), tile.lanes, lambda k: [[tile.load(r, k) for r in s] for s in sides]
         )
         doubles = ir.VectorType(ir.DoubleType(), _WIDTH)
-        for row, vectors in zip(tile.rows(2, i, height.literal_value), sums, strict=False):
-            totals = tile.sum_lanes(vectors)
+        for number, row in enumerate(tile.rows(2, i, height.literal_value)):
+            kept = sums[number][: number + 1 if lower.literal_value else None]
+            totals = tile.sum_lanes(kept + [tile.vector(None)] * (_WIDTH - len(kept)))
             totals = totals if totals.type == doubles else builder.fpext(totals, doubles)
             place = builder.bitcast(builder.gep(row, [j]), doubles.as_pointer())
             before = builder.load(place, align=1, typ=doubles)
@@ -146,7 +149,7 @@ def _dot_tile(_: Any, A: Any, B: Any, out: Any, i: Any, j: Any, height: Any) -> 
 
     _require_c_order(A.dtype, A, B)
     _require_c_order(types.float64, out)
-    return types.void(A, B, out, types.intp, types.intp, height), emit
+    return types.void(A, B, out, types.intp, types.intp, height, lower), emit
 
 
 @step
@@ -163,10 +166,12 @@ def add_dots(A: np.ndarray, B: np.ndarray, out: np.ndarray, lower: bool) -> None
     for panel in range(0, len(B), _PANEL):
         for i in range(panel if lower else 0, len(A), TILE):
             for j in range(panel, min(panel + _PANEL, i + TILE if lower else len(B)), _WIDTH):
-                if len(A) - i > 2:
-                    _dot_tile(A, B, out, i, j, 4)
-                else:  # Often just the targets, after a round number of neurons.
-                    _dot_tile(A, B, out, i, j, 2)
+                if len(A) - i <= 2:  # Often just the targets, after a round number of neurons.
+                    _dot_tile(A, B, out, i, j, 2, False)
+                elif lower and i == j:
+                    _dot_tile(A, B, out, i, j, 4, True)
+                else:
+                    _dot_tile(A, B, out, i, j, 4, False)
 
 
 @intrinsic
@@ -182,6 +187,8 @@ def polynomial(_: Any, x: Any, coefficients: Any) -> Any:
 
         given = cgutils.unpack_tuple(builder, args[1])
         terms = [context.cast(builder, term, coefficients.dtype, x) for term in given]
+        if len(terms) < 8:
+            return horner(terms, args[0])
         square = builder.fmul(args[0], args[0])  # Even and odd terms: two chains, half as long.
         return horner([horner(terms[::2], square), horner(terms[1::2], square)], args[0])
 
@@ -214,6 +221,17 @@ def from_bits(_: Any, bits: Any, like: Any) -> Any:
         return builder.bitcast(args[0], args[1].type)
 
     return like(_integer_like(like), like), emit
+
+
+@intrinsic
+def take_ticket(_: Any, counter: Any) -> Any:
+    """Return `counter[0]` and add one to it, atomically, so that threads can share out work."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = context.make_array(counter)(context, builder, args[0]).data
+        return builder.atomic_rmw("add", data, context.get_constant(counter.dtype, 1), "monotonic")
+
+    return counter.dtype(counter), emit
 
 
 def _lapack(name: str, arguments: int) -> Any:
