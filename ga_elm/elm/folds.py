@@ -86,13 +86,15 @@ class FoldFitness(Objective):
     def network(self, array: Any) -> Network:
         return Network.mix(self.networks(array), np.full(len(self._held), 1 / len(self._held)))
 
-    def loosen(self, array: np.ndarray, rng: np.random.Generator, decades: float) -> np.ndarray:
-        """Lower the penalty, and redraw the neurons that it had silenced."""
+    def loosen(self, array: np.ndarray, decades: float) -> np.ndarray:
+        penalty = max(array[-1, 0] - decades, _LEAST_PENALTY)
+        return np.vstack([array[:-1], np.full(self.shape[1], penalty)])
+
+    def redraw_silent(self, array: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Replace the neurons that the penalty has silenced."""
         sizes = np.array([np.linalg.norm(network.beta, axis=1) for network in self.networks(array)])
         silent = np.append(sizes < 0.03 * sizes.max(axis=1, keepdims=True), False)
-        array = np.where(silent[:, None], self.random_array(rng), array)
-        array[-1] = max(array[-1, 0] - decades, _LEAST_PENALTY)
-        return array
+        return np.where(silent[:, None], self.random_array(rng), array)
 
     def refine(self, array: np.ndarray, steps: int, bounds: tuple[Any, Any]) -> np.ndarray:
         C = self.C(array)

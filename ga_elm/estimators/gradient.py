@@ -50,7 +50,10 @@ class _Gradient(ELMBase):
         path: list[np.ndarray] = []
         losses: list[float] = []
         while len(path) < levels and (not path or np.argmin(losses) >= len(path) - _PATIENCE):
-            start = fitness.loosen(path[-1], rng, _DECADES) if path else fitness.random_array(rng)
+            if path:
+                start = fitness.loosen(fitness.redraw_silent(path[-1], rng), _DECADES)
+            else:
+                start = fitness.random_array(rng)
             path.append(fitness.refine(start, steps, _UNBOUNDED))
             losses.append(fitness(path[-1]))
         return path[np.argmin(losses)]

@@ -40,6 +40,7 @@ def fit_hybrid(
 ) -> tuple[Member, Run, float]:
     """Return a network on X and `ranked`, the run that evolved recipes, and the linear share.
 
+    That share is 0 if the linear part found no trend.
     The dicts hold the user's settings for `RecipeFitness`, `make_toolbox` and `evolve`.
     """
     (X, Y, weights, tau), rng, C = problem, search["random_state"], network["C"]
@@ -63,9 +64,10 @@ def fit_hybrid(
     if wide.rows_per_sampled_row > 5 and blend_shares(members, problem)[0] > 0.25:
         members.append(wide.fit(recipes, folds == 0, gain=5))
     shares = blend_shares(members, problem)
-    if not _clearly_better(blend(members, shares, problem), linear, problem):
+    if not _clearly_better(blend(members, shares, problem).unseen, linear.unseen, problem):
         shares = np.array([member is linear for member in members], float)
-    return blend(members, shares, problem), run, float(shares[1])
+    trend = _clearly_better(linear.unseen, _expectiles(Y, problem), problem)
+    return blend(members, shares, problem), run, float(trend * shares[1])
 
 
 def evolve_recipes(
@@ -84,7 +86,7 @@ def evolve_refined(fitness: FoldFitness, steps: int, crossover: Any, seed: Any) 
     """Each mutation lowers the penalty by a random step and refines; held-out rows select."""
 
     def loosen_and_refine(individual: Any, toolbox: Any) -> tuple[Any]:
-        loosened = fitness.loosen(toolbox.decode(individual), _rng(), random.uniform(0.3, 0.8))
+        loosened = fitness.loosen(toolbox.decode(individual), random.uniform(0.3, 0.8))
         return mutRefine(toolbox.encode(loosened), toolbox, steps)
 
     operators: Any = {"selection": "best", "crossover": crossover, "mutation": loosen_and_refine}
@@ -132,17 +134,20 @@ def blend(members: list[Member], shares: np.ndarray, problem: Problem) -> Member
     )
     network = Network.mix([member.network for member in members], shares)
     if problem.tau != 0.5:  # An average of expectile fits is not quite one: restore the balance.
-        residuals = problem.Y - network.predict(problem.X)
-        shifts = [expectile(column, problem.tau, weights=problem.weights) for column in residuals.T]
+        shifts = _expectiles(problem.Y - network.predict(problem.X), problem)
         network = replace(network, intercept=network.intercept + shifts)
     return Member(network, unseen)
 
 
-def _clearly_better(member: Member, other: Member, problem: Problem) -> bool:
-    """By a standard error. Short of that, a linear model is the safer bet far from the data."""
+def _expectiles(Y: np.ndarray, problem: Problem) -> np.ndarray:
+    return np.array([expectile(column, problem.tau, weights=problem.weights) for column in Y.T])
+
+
+def _clearly_better(outputs: np.ndarray, simpler: np.ndarray, problem: Problem) -> bool:
+    """By a standard error. Short of that, the simpler model is the safer bet far from the data."""
     first, second = (
         (expectile_weights(errors, problem.tau) * errors**2).sum(axis=1)
-        for errors in (problem.Y - member.unseen, problem.Y - other.unseen)
+        for errors in (problem.Y - outputs, problem.Y - simpler)
     )
     gains = (problem.weights * (second - first))[np.isfinite(first + second)]
     return bool(gains.sum() > np.sqrt(len(gains)) * gains.std())

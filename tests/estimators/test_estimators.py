@@ -141,6 +141,14 @@ def test_the_hybrid_follows_a_linear_trend_as_ridge_does():
     assert ours < 1.05 * ridge
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_the_hybrid_follows_no_trend_that_is_only_noise(seed):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(40, 3)), rng.normal(size=40)
+    far = ga_elm.GAELMRegressor(64, random_state=0).fit(X, y).predict(1e6 * X)
+    assert abs(far - y.mean()).max() <= 2 * np.ptp(y)
+
+
 def test_the_hybrid_beats_the_rest_of_the_family():
     X, y = make_friedman1(2400, noise=0.5, random_state=0)
     models = ga_elm.GAELMRegressor(), ga_elm.GAELMRegressor(method="classic"), ga_elm.ELMRegressor()
