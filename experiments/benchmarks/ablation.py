@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_friedman1
 
-from ga_elm.elm.folds import FoldFitness
+from ga_elm.elm import recipe
 from ga_elm.estimators import hybrid
 from ga_elm.estimators.scaling import Ranking
 
@@ -28,10 +28,6 @@ def redraw(individual, toolbox):
     return (toolbox.individual(),)
 
 
-def lower_only(self, array, rng, decades):
-    return np.vstack([array[:-1], array[-1] - decades])
-
-
 # Settings and a patch. Where a search remains, it scores as many recipes as the default's.
 VARIANTS = {
     "default": ({}, None),
@@ -45,7 +41,7 @@ VARIANTS = {
     ),
     "no linear part": ({}, without_member(1)),
     "no ranks": ({}, patch.object(Ranking, "apply", lambda self, X: X)),
-    "no redrawn neurons": ({}, patch.object(FoldFitness, "loosen", lower_only)),
+    "no lone merits": ({}, patch.object(recipe, "_lone_merits", lambda problem, features: 0)),
 }
 
 

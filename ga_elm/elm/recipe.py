@@ -18,6 +18,8 @@ from .wide import MOST_DUAL_ROWS, evidence_loss, solve_wide
 _LARGE = 20_000  # Rows.
 _NEURONS_PER_SAMPLE_ROW = 1.6
 _RELEVANCE_PRIOR = 2.0
+_SHARED_GENES = 10  # Those that follow the inputs' own.
+_SCREENED_ROWS = 5000
 
 
 class _Dice(NamedTuple):
@@ -37,6 +39,7 @@ class RecipeFitness(Objective):
     - four for the shares of neurons that see one, two, three and all inputs;
     - the steepness of the dense neurons, that of the sparse ones, and its spread;
     - the blend of X and `ranked`;
+    - how far relevance follows what each input explains on its own;
     - the ridge.
 
     The loss is the Bayesian evidence, on the scale of an RMSE. It charges for complexity, so it
@@ -76,14 +79,16 @@ class RecipeFitness(Objective):
         self.n_hidden, self.C, self.tau, self._seed = n_hidden, C, tau, random_state
         self.activation, self._output_shape = Activation(activation, p), y.shape[1:]
         Y = y.reshape(len(y), -1)
-        self.shape, self.columns = (self._features + 9,), (X.shape[1], Y.shape[1])
+        self.shape, self.columns = (self._features + _SHARED_GENES,), (X.shape[1], Y.shape[1])
         self._mean, self._weight = np.average(Y, 0, weights), weights[weights > 0].mean()
         self._problem = Problem(X, Y - self._mean, weights / self._weight, tau)
         if not weights.all():
             self._problem = self._problem.take(weights > 0)
         rng, rows = np.random.default_rng([random_state, 0]), len(self._problem.X)
         sample = int(np.clip(640 * (rows / 1000) ** 0.3, 640, 900 if rows < _LARGE else 1400))
-        self._sample = self._problem.take(rng.permutation(rows)[:sample])
+        order = rng.permutation(rows)
+        self._sample = self._problem.take(order[:sample])
+        self._merits = _lone_merits(self._problem.take(order[:_SCREENED_ROWS]), self._features)
         self._dice = self._roll(rng, min(n_hidden, int(_NEURONS_PER_SAMPLE_ROW * sample)))
         self.rows_per_sampled_row = rows / len(self._sample.X)
 
@@ -100,8 +105,9 @@ class RecipeFitness(Objective):
         return np.array(thread_map(loss, recipes))
 
     def random_recipe(self, rng: np.random.Generator) -> np.ndarray:
-        """A good start for a search: any kind of neuron, but inputs nearly alike."""
-        return np.r_[rng.normal(0, 0.2, self._features).clip(-1, 1), rng.uniform(-1, 1, 9)]
+        """A good start for a search: any kind of neuron, but no input singled out by chance."""
+        own = rng.normal(0, 0.12, self._features).clip(-1, 1)
+        return np.r_[own, rng.uniform(-1, 1, _SHARED_GENES)]
 
     def network(self, recipe: Any) -> Network:
         return self.fit([self._check(recipe)], np.arange(len(self._problem.X)) % 5 == 0).network
@@ -141,8 +147,9 @@ class RecipeFitness(Objective):
 
     def _neurons(self, genes: np.ndarray, dice: _Dice) -> np.ndarray:
         d, (kind, steepness, offset) = self._features, dice.uniform
-        relevance, shares = np.exp(1.5 * genes[:d]), np.exp(2 * genes[d : d + 4])
-        dense, sparse, spread, blend = genes[d + 4 : d + 8]
+        dense, sparse, spread, blend, trust = genes[d + 4 : d + 9]
+        relevance = np.exp(1.5 * genes[:d] + (1 + trust) / 2 * self._merits)
+        shares = np.exp(2 * genes[d : d + 4])
         kinds = np.searchsorted(np.cumsum(shares[:3]), kind * shares.sum())
         inputs = np.array([1, 2, 3, d]).clip(1, d)[kinds]
         lots = dice.lots / relevance
@@ -156,6 +163,23 @@ class RecipeFitness(Objective):
             W = np.hstack([(1 - share) * W, share * W])
         # Each neuron bends near a training row, so that steep ones are not wasted on empty space.
         return np.column_stack([W, 2 * offset - 1 - np.einsum("hd,hd->h", W, dice.centres)])
+
+
+def _lone_merits(problem: Problem, features: int) -> np.ndarray:
+    """The centred logarithm of each input's correlation ratio with Y, over its quintiles.
+
+    With these, one gene moves all the relevances at once, which matters where inputs are many.
+    """
+    X, Y, weights, _ = problem
+    Y = Y - np.average(Y, 0, weights)
+    weighted, explained = weights[:, None] * Y, []
+    for column in X.T[:features]:
+        bins = np.searchsorted(np.quantile(column, [0.2, 0.4, 0.6, 0.8]), column)
+        members = bins == np.unique(bins)[:, None]
+        explained.append(1 / (members @ weights) @ (members @ weighted) ** 2)
+    shares = np.mean(explained / ((weighted * Y).sum(axis=0) + 1e-300), axis=1)
+    logs = np.log(shares + 2 / len(X)) / 2  # Shares that small are chance.
+    return logs - logs.mean()
 
 
 def _default_width(rows: int, tau: float) -> int:

@@ -77,9 +77,20 @@ def test_evolving_a_recipe_finds_the_inputs_that_matter():
     assert fitness.loss_on(X[200:], y[200:])(run.weights) < 0.2
 
 
+def test_one_gene_leans_the_layer_toward_inputs_that_explain_the_target_alone():
+    X = np.random.default_rng(0).normal(size=(300, 40))
+    fitness = ga_elm.RecipeFitness(X, X[:, 7] ** 2, n_hidden=512)  # Uncorrelated, yet dependent.
+    blind, trusting = np.zeros((2, *fitness.shape))
+    blind[-2], trusting[-2] = -1, 1
+    uses = [(fitness.network(genes).W[:, :-1] != 0).sum(axis=0) for genes in (blind, trusting)]
+    assert uses[1].argmax() == 7
+    assert uses[0][7] < 1.3 * np.median(uses[0])
+    assert fitness(trusting) < 0.7 * fitness(blind)
+
+
 def test_the_memory_order_of_the_data_does_not_matter(data):
     X, y = data
-    recipe = np.zeros(12)
+    recipe = np.zeros(13)
     first, second = (
         ga_elm.RecipeFitness(table, y, 256).network(recipe).predict(table)
         for table in (X, np.asfortranarray(X))
