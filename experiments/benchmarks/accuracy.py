@@ -4,6 +4,7 @@ Each score is stored in --out as it is measured, and the same command does only 
 """
 
 import argparse
+import itertools
 import subprocess
 import sys
 import time
@@ -18,6 +19,8 @@ from sklearn.exceptions import ConvergenceWarning
 
 RIVALS = ["linear", "SVM", "forest", "boosting", "MLP", "CatBoost"]
 INTELELM = ["IntelELM", "IntelELM tuned"]
+# One test row moves a small set's error rate by a point or two, so classes need more splits.
+SEEDS = {"regression": range(100, 105), "classification": range(100, 120)}
 PUBLISHED = {  # The best of six methods in Table 1 of the Wasserstein Gradient Boosting paper.
     "concrete": 4.15,
     "energy": 0.42,
@@ -79,9 +82,8 @@ def run(folder, out, models, seeds):
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text("task,set,seed,model,error,seconds\n")
     done = set(pd.read_csv(out)[["set", "seed", "model"]].itertuples(index=False, name=None))
-    cases = [(task, name) for task, names in datasets.SETS.items() for name in names]
-    for seed in seeds:
-        for task, name in cases:
+    for task, names in datasets.SETS.items():
+        for seed, name in itertools.product(seeds[task], names):
             split = datasets.random_split(folder, name, seed)
             for model in models:
                 if (name, seed, model) in done or (model in INTELELM and task != "regression"):
@@ -91,12 +93,13 @@ def run(folder, out, models, seeds):
                     print(task, name, seed, model, error, seconds, sep=",", file=file)
 
 
-def report(scores):
+def report(scores, seeds):
     def geometric_mean(ratios):
         return np.exp(np.log(ratios).mean())
 
     for task, names in datasets.SETS.items():
-        means = scores[scores.task == task].groupby(["set", "model"]).mean(numeric_only=True)
+        chosen = scores[(scores.task == task) & scores.seed.isin(seeds[task])]
+        means = chosen.groupby(["set", "model"]).mean(numeric_only=True)
         errors, seconds = (means[column].unstack().loc[[*names]] for column in ("error", "seconds"))
         ours, field = errors["GA-ELM"], errors[["GA-ELM", *RIVALS]]
         print(
@@ -128,21 +131,21 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--out", type=Path, default=Path("results/accuracy.csv"))
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 105))
+    parser.add_argument("--seeds", type=int, nargs="+", help="the splits, for both tasks")
     parser.add_argument("--intelelm", metavar="PYTHON", help="a Python that has IntelELM installed")
     parser.add_argument("--only", nargs="+", metavar="MODEL", help="measure these, with no report")
     parser.add_argument("--standard", action="store_true", help="use the published 90/10 splits")
     args = parser.parse_args()
+    seeds = dict.fromkeys(SEEDS, args.seeds) if args.seeds else SEEDS
     warnings.simplefilter("ignore", ConvergenceWarning)
     if args.standard:
         return report_standard_splits(args.folder)
     if args.only:
-        return run(args.folder, args.out, args.only, args.seeds)
+        return run(args.folder, args.out, args.only, seeds)
     if args.intelelm:
         subprocess.run([args.intelelm, *sys.argv, "--only", *INTELELM], check=True)
-    run(args.folder, args.out, [*RIVALS, "GA-ELM"], args.seeds)
-    scores = pd.read_csv(args.out)
-    return report(scores[scores.seed.isin(args.seeds)])
+    run(args.folder, args.out, [*RIVALS, "GA-ELM"], seeds)
+    return report(pd.read_csv(args.out), seeds)
 
 
 if __name__ == "__main__":
