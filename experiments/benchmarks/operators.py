@@ -44,7 +44,7 @@ def rates(folder):
 
 def best_neurons(folder):
     rows = []
-    for seed in range(-1, 3):  # The first round only warms up.
+    for seed in range(-1, 9):  # The first round only warms up.
         for name in SMALL_SETS[:1] if seed < 0 else SMALL_SETS:
             fitness, test_loss = problem(folder, name, 100 + seed)
             classic = ga_elm.evolve(ga_elm.make_toolbox(fitness), 50, 200, random_state=seed + 1)

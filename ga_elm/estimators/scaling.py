@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..runtime.threads import thread_map
+
 _KNOTS = 65
+_CELLS_PER_TASK = 2**17  # As many as stay in the cache from one pass to the next.
 
 
 class Scaling(NamedTuple):
@@ -18,14 +21,9 @@ class Scaling(NamedTuple):
 
     @classmethod
     def learn(cls, X: np.ndarray, weights: np.ndarray) -> "Scaling":
-        least, most = X.min(axis=0), X.max(axis=0)
-        span = np.where(most - least > 1e-14 * abs(most), most - least, 1.0)
-        shares, unit = weights / weights.sum(), X - least
-        unit /= span  # So that squares cannot overflow.
-        mean = np.einsum("n,nd->d", shares, unit)
-        unit -= mean
-        spread = np.sqrt(np.einsum("n,nd->d", shares, np.square(unit, out=unit)))
-        return cls(least + span * mean, span * np.where(spread > 1e-13, spread, 1.0), least, most)
+        shares, width = weights / weights.sum(), max(1, _CELLS_PER_TASK // len(X))
+        parts = [X[:, start : start + width] for start in range(0, X.shape[1], width)]
+        return cls(*np.hstack(thread_map(lambda part: _summary(part, shares), parts)))
 
     def widened(self, X: np.ndarray) -> "Scaling":
         least, most = np.minimum(self.least, X.min(axis=0)), np.maximum(self.most, X.max(axis=0))
@@ -43,6 +41,18 @@ class Scaling(NamedTuple):
     def _held(self, X: np.ndarray) -> np.ndarray:
         margin = self.margin * (self.most - self.least)
         return X.clip(self.least - margin, self.most + margin)
+
+
+def _summary(X: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Each column's mean, deviation, least and most."""
+    least, most = X.min(axis=0), X.max(axis=0)
+    span = np.where(most - least > 1e-14 * abs(most), most - least, 1.0)
+    unit = X - least
+    unit /= span  # So that squares cannot overflow.
+    mean = np.einsum("n,nd->d", shares, unit)
+    unit -= mean
+    spread = np.sqrt(np.einsum("n,nd->d", shares, np.square(unit, out=unit)))
+    return np.array([least + span * mean, span * np.where(spread > 1e-13, spread, 1), least, most])
 
 
 class Ranking(NamedTuple):

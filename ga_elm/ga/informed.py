@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.meter import meter
+from ..runtime.threads import serial_blas
 from .individual import Individual
 
 _POOL_COST = 4  # Evaluations: twice the neurons make a Gram matrix four times as large.
@@ -32,12 +33,13 @@ def cxBestNeurons(
     W = best_half(*codec.decode_many([ind1, ind2]))
     if random.random() < indpb:
         rng = np.random.default_rng(random.getrandbits(63))
-        spread = 0.175 * (codec.upper - codec.lower)
-        for _ in range(rounds):
-            if not meter.affords(_POOL_COST):
-                break
-            noise = spread * rng.standard_normal(W.shape) * (rng.random(W.shape) < 0.3)
-            W = best_half(W, (W + noise).clip(codec.lower, codec.upper))
+        spread = 0.07 * (codec.upper - codec.lower)
+        with serial_blas:  # Once, rather than in each pooling.
+            for _ in range(rounds):
+                if not meter.affords(_POOL_COST):
+                    break
+                mutant = W + spread * rng.standard_normal(W.shape)
+                W = best_half(W, mutant.clip(codec.lower, codec.upper))
     ind1[:] = ind2[:] = codec.encode(W)
     return ind1, ind2
 
