@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from ..runtime.blas import serial_blas
 from ..runtime.compiled import kernel
-from ..runtime.threads import serial_blas
 from . import readout
 from .activations import activate
 from .kernel import add_gram, clear, complete_design, empty_gram, solve_gram

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..runtime.threads import serial_blas, thread_count, thread_map
+from ..runtime.blas import serial_blas
+from ..runtime.threads import thread_count, thread_map
 from . import kernel
 from .activations import Activation
 from .rows import Rows

@@ -6,8 +6,8 @@ follow by a rank-one update.
 
 import numpy as np
 
+from ..runtime.blas import serial_blas
 from ..runtime.compiled import kernel
-from ..runtime.threads import serial_blas
 from .kernel import cholesky, invert
 from .layer import Layer
 from .readout import ROUNDING, ridge_penalty

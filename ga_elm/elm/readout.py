@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import linalg
 
+from ..runtime.blas import serial_blas
 from ..runtime.checks import check_memory
-from ..runtime.threads import serial_blas
 from . import kernel
 from .layer import Layer
 from .rows import Rows

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..runtime.threads import serial_blas, thread_map
+from ..runtime.blas import serial_blas
+from ..runtime.threads import thread_map
 from .layer import Layer
 from .rows import Rows
 

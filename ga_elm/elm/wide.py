@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..runtime.blas import serial_blas
 from ..runtime.compiled import kernel
-from ..runtime.threads import serial_blas, thread_map
+from ..runtime.threads import thread_map
 from .kernel import back_substitute, cholesky, invert_factor
 from .layer import Layer
 from .objective import Problem, root_loss

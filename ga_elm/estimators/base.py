@@ -12,8 +12,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from ..elm.network import Member, Network
 from ..elm.objective import Problem, check_weights
 from ..ga.seeding import resolve_seed
+from ..runtime.blas import serial_blas
 from ..runtime.checks import check_number
-from ..runtime.threads import serial_blas, thread_map
+from ..runtime.threads import thread_map
 from .calibration import calibrate, logits
 from .scaling import Ranking, Scaling
 

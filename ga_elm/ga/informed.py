@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from ..runtime.blas import serial_blas
 from ..runtime.meter import meter
-from ..runtime.threads import serial_blas
 from .individual import Individual
 
 _POOL_COST = 4  # Evaluations: twice the neurons make a Gram matrix four times as large.

@@ -10,9 +10,8 @@ from typing import Any, TypeVar
 
 import joblib
 import numba
-import scipy.linalg  # noqa: F401  (loads the BLAS that the controller must find)
-from threadpoolctl import ThreadpoolController
 
+from .blas import serial_blas
 from .checks import check_integer
 
 Item = TypeVar("Item")
@@ -53,22 +52,23 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
     def work() -> None:
         before, _local.count = getattr(_local, "count", None), 1  # Nested maps run serially.
         try:
-            for index in waiting:
-                results[index] = function(items[index])
+            with serial_blas:
+                for index in waiting:
+                    results[index] = function(items[index])
         finally:
             _local.count = before
             for _ in waiting:  # After an error or Ctrl-C, leave the others nothing to start.
                 pass
 
-    with serial_blas:
-        workers = min(thread_count(), len(items))
-        if workers <= 1:
+    workers = min(thread_count(), len(items))
+    if workers <= 1:
+        with serial_blas:
             return [function(item) for item in items]
-        helpers = [_pool().submit(work) for _ in range(workers - 1)]
-        work()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+    helpers = [_pool().submit(work) for _ in range(workers - 1)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
     return results
 
 
@@ -77,38 +77,5 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(8, os.cpu_count() or 1), thread_name_prefix="ga_elm")
 
 
-class _SerialBlas:
-    """Holds BLAS to one thread, as its rounding depends on the count.
-
-    The setting is global, so the first caller in sets it and the last one out restores it.
-    """
-
-    def __init__(self) -> None:
-        self._libraries = ThreadpoolController().select(user_api="blas").lib_controllers
-        self.forget_users()
-
-    def forget_users(self) -> None:
-        self._lock = threading.Lock()
-        self._users = 0
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._users == 0:
-                self._counts = [library.get_num_threads() for library in self._libraries]
-                for library in self._libraries:
-                    library.set_num_threads(1)
-            self._users += 1
-
-    def __exit__(self, *_: object) -> None:
-        with self._lock:
-            self._users -= 1
-            if self._users == 0:
-                for library, count in zip(self._libraries, self._counts, strict=True):
-                    library.set_num_threads(count)
-
-
-serial_blas = _SerialBlas()
-
 if hasattr(os, "register_at_fork"):  # A forked child inherits no threads.
     os.register_at_fork(after_in_child=_pool.cache_clear)
-    os.register_at_fork(after_in_child=serial_blas.forget_users)
