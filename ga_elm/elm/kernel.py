@@ -54,6 +54,13 @@ def add_gram(
         add_dots(design, design, gram, True)
 
 
+@kernel
+def add_band(design: np.ndarray, gram: np.ndarray, height: int, top: int) -> None:
+    """Add some rows of one block's Gram matrix, up to the diagonal and a little beyond it."""
+    bottom = top + height
+    add_dots(design[top:bottom], design[:bottom], gram[top:bottom], np.bool_(False))
+
+
 def empty_gram(size: int) -> np.ndarray:
     padded = -(-size // TILE) * TILE
     return np.zeros((padded, padded))

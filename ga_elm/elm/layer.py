@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from .rows import Rows
 from .simd import aligned_zeros
 
 _BLOCKS_PER_TASK = 8  # Fixed, so that sums keep their order whatever the thread count.
+_WIDE, _BAND = 1500, 128  # In rows of the Gram matrix.
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,10 @@ class Layer:
         """Yield the weighted `[1, H, Y]ᵀ` of each block, in one buffer."""
         design = self._buffer(rows)
         H = design[self.first : self.size]
-        constants = self.activation.constants(np.float64)
+        dtype = rows.inputs.dtype.type
+        W, constants = self.W.astype(dtype, copy=False), self.activation.constants(dtype)
         for block, inputs in enumerate(rows.inputs):
-            kernel.fill_hidden(inputs, self.W, constants, H)
+            kernel.fill_hidden(inputs, W, constants, H)
             if self.activation.function:
                 used = H[:, : rows.n_rows - block * rows.width].T
                 used[:] = self.activation.function(used)
@@ -50,6 +53,8 @@ class Layer:
     def gram(self, rows: Rows) -> np.ndarray:
         """The lower triangle of `[1, H, Y]ᵀ [1, H, Y]`, in the precision of `rows`."""
         size, dtype = self.size + rows.n_outputs, rows.inputs.dtype.type
+        if size > _WIDE:
+            return self._gram_by_bands(rows, size)
         W, constants = self.W.astype(dtype), self.activation.constants(dtype)
 
         def of_part(part: Rows) -> np.ndarray:
@@ -79,6 +84,13 @@ class Layer:
             return np.concatenate(products)[: part.n_rows]
 
         return np.concatenate(thread_map(of_part, rows.parts(_BLOCKS_PER_TASK)))
+
+    def _gram_by_bands(self, rows: Rows, size: int) -> np.ndarray:
+        """Threads share out one matrix's rows, as a partial sum each would be too large."""
+        gram, longest_first = kernel.empty_gram(size), range(0, size, _BAND)[::-1]
+        for design in self.blocks(rows):
+            thread_map(partial(kernel.add_band, design, gram, _BAND), longest_first)
+        return gram
 
     def _buffer(self, rows: Rows) -> np.ndarray:
         return aligned_zeros((self.size + rows.n_outputs, rows.width), rows.inputs.dtype)

@@ -96,3 +96,17 @@ def test_the_memory_order_of_the_data_does_not_matter(data):
         for table in (X, np.asfortranarray(X))
     )
     np.testing.assert_allclose(first, second, atol=1e-4)
+
+
+@pytest.mark.parametrize("activation", ["p", np.sin])
+def test_a_wide_gram_matrix_is_exact_whatever_the_thread_count(activation):
+    rng = np.random.default_rng(0)
+    X, Y, weights = rng.normal(size=(700, 3)), rng.normal(size=(700, 2)), rng.uniform(1, 2, 700)
+    layer = Layer(rng.normal(size=(1538, 4)), Activation(activation), True)
+    design = np.c_[np.ones(700), oracles.hidden(X, layer.W, activation=activation), Y]
+    grams = []
+    for count in 1, 3:
+        with ga_elm.threads(count):
+            grams.append(np.tril(layer.gram(Problem(X, Y, weights, 0.5).pack())[:1541, :1541]))
+    np.testing.assert_array_equal(*grams)
+    np.testing.assert_allclose(grams[0], np.tril(design.T * weights @ design), atol=1e-8)
