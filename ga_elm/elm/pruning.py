@@ -1,14 +1,14 @@
 """Backward elimination of neurons.
 
 With K = (HᵀH + I/C)⁻¹, dropping neuron j raises the penalised loss by |β_j|² / K_jj, and K and β
-follow by a rank-one update.
+follow by a rank-one update. Only K's diagonal and the dropped columns are ever brought up to date.
 """
 
 import numpy as np
 
 from ..runtime.blas import serial_blas
 from ..runtime.compiled import kernel
-from .kernel import cholesky, invert
+from .kernel import back_substitute, cholesky, invert
 from .layer import Layer
 from .readout import ROUNDING, ridge_penalty
 from .rows import Rows
@@ -23,12 +23,10 @@ def keep_best(layer: Layer, precisions: tuple[Rows, Rows], C: float, count: int)
     with serial_blas:
         for rows in precisions if coarse else (double,):
             floor = 0 if rows is single else 1e3 * ROUNDING[np.float64]
-            order = np.arange(layer.size)
-            if _eliminate(
-                layer.gram(rows), layer.first, rows.n_outputs, ridge, floor, count, order
-            ):
+            kept = np.ones(layer.size, bool)
+            if _eliminate(layer.gram(rows), layer.first, rows.n_outputs, ridge, floor, count, kept):
                 break
-    return np.sort(order[layer.first : layer.first + count]) - layer.first
+    return kept[layer.first :].nonzero()[0][:count]
 
 
 @kernel
@@ -39,43 +37,41 @@ def _eliminate(
     ridge: float,
     floor: float,
     count: int,
-    order: np.ndarray,
+    kept: np.ndarray,
 ) -> bool:
-    """Permute `order` so that the neurons to keep come first. K starts as the Gram matrix."""
-    size = len(order)
+    """Clear all but `count` neurons from `kept`. K starts as the Gram matrix."""
+    size = len(kept)
     for j in range(first, size):
         K[j, j] += max(ridge, floor * (K[j, j] or 1.0))
     scratch = np.zeros(5, np.int32)
     if not cholesky(K, size, scratch):
         return False
+    beta = K[size : size + outputs]  # It takes the place of HᵀY.
+    back_substitute(K, size, beta)
     invert(K, scratch)
-    for i in range(size):
-        for j in range(i):
-            K[j, i] = K[i, j]
-    row = np.zeros(size)
-    for output in range(size, size + outputs):  # β takes the place of HᵀY, below K.
-        for j in range(size):
-            row[j], K[output, j] = K[output, j], 0
-        for i in range(size):
-            for j in range(size):
-                K[output, j] += row[i] * K[i, j]
 
-    for last in range(size - 1, first + count - 1, -1):
-        worst, least = last, np.inf
-        for j in range(first, last + 1):
+    drops = np.zeros((size - first - count, size))  # The current K is the first, less dropsᵀ drops.
+    for drop in range(len(drops)):
+        worst, least = -1, np.inf
+        for j in range(first, size):
             cost = 0.0
-            for output in range(size, size + outputs):
-                cost += K[output, j] ** 2
-            if cost < least * K[j, j]:
+            for output in range(outputs):
+                cost += beta[output, j] ** 2
+            if kept[j] and (worst < 0 or cost < least * K[j, j]):
                 worst, least = j, cost / K[j, j]
-        # Move the last neuron into the dropped one's place, so that the matrix shrinks.
-        order[worst], order[last] = order[last], order[worst]
-        for j in range(last + 1):
-            row[j], K[worst, j] = K[worst, j], K[last, j]
-        pivot, row[worst] = row[worst], row[last]
-        for index in range(last + outputs):
-            target = K[index if index < last else size + index - last]
-            factor, target[worst] = target[worst] / pivot, target[last]
-            for j in range(last):
-                target[j] -= factor * row[j]
+        kept[worst], column = False, drops[drop]
+        for j in range(size):
+            column[j] = K[max(j, worst), min(j, worst)]
+        for earlier in range(drop):
+            factor = drops[earlier, worst]
+            for j in range(size):
+                column[j] -= factor * drops[earlier, j]
+        scale = 1 / np.sqrt(K[worst, worst])
+        for j in range(size):
+            column[j] *= scale
+            K[j, j] -= column[j] ** 2
+        for output in range(outputs):
+            factor = beta[output, worst] * scale
+            for j in range(size):
+                beta[output, j] -= factor * column[j]
     return True
