@@ -82,12 +82,16 @@ def run(folder, out, models, seeds):
         out.parent.mkdir(parents=True, exist_ok=True)
         out.write_text("task,set,seed,model,error,seconds\n")
     done = set(pd.read_csv(out)[["set", "seed", "model"]].itertuples(index=False, name=None))
+    warm = set()
     for task, names in datasets.SETS.items():
         for seed, name in itertools.product(seeds[task], names):
             split = datasets.random_split(folder, name, seed)
             for model in models:
                 if (name, seed, model) in done or (model in INTELELM and task != "regression"):
                     continue
+                if model not in warm:  # Imports and compilation are not the fit.
+                    measure(make_model(model, task, seed), task, split)
+                    warm.add(model)
                 error, seconds = measure(make_model(model, task, seed), task, split)
                 with out.open("a") as file:
                     print(task, name, seed, model, error, seconds, sep=",", file=file)
