@@ -84,8 +84,9 @@ def growth():
     for name, size in ("rows", 20_000), ("population", 100), ("generations", 100):
         small, large = (search(**{name: factor * size})[0] for factor in (1, 10))
         show(f"{10 * size:,} {name}", large, "a tenth as many", small)
+    fit = ga_elm.GAELMRegressor(random_state=0).fit
+    fit(*make_data(100, 8))  # Compilation would flatter the first ratio.
     for rows in 1000, 10_000:
-        fit = ga_elm.GAELMRegressor(random_state=0).fit
         small, large = (seconds(fit, *make_data(factor * rows, 8)) for factor in (1, 10))
         show(f"GAELMRegressor.fit, {10 * rows:,} rows", large, "a tenth as many", small)
     X, y = make_data(10**6, 8)
