@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from sklearn.datasets import make_friedman1
 
-from ga_elm.elm import recipe
+from ga_elm.data.scaling import Ranking
 from ga_elm.estimators import hybrid
-from ga_elm.estimators.scaling import Ranking
+from ga_elm.objectives import recipe
 
 BLEND_SHARES = hybrid.blend_shares
 

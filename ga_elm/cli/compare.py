@@ -2,8 +2,8 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..report.page import as_text
-from ..study.models import compare_models
+from ..evaluation.comparison import compare_models
+from ..reporting.page import as_text
 from .options import add_data, take_datasets
 from .output import add_output, staged
 

@@ -1,11 +1,11 @@
 import argparse
 from pathlib import Path
 
-from ..plots.convergence import plot_convergence
-from ..plots.style import new_panels, save_figure
-from ..report.page import as_text
-from ..study.operators import run_study
-from ..study.variants import PLAIN_ELM
+from ..evaluation.study.run import run_study
+from ..evaluation.study.variants import PLAIN_ELM
+from ..reporting.convergence import plot_convergence
+from ..reporting.page import as_text
+from ..reporting.style import new_panels, save_figure
 from .output import add_output, staged
 
 _VARIANTS = {

@@ -2,11 +2,11 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..elm.activations import ACTIVATIONS
 from ..estimators.catalogue import MODELS
-from ..ga.toolbox import OPERATORS
-from ..report.page import as_text
-from ..study.assessment import Assessment
+from ..evaluation.assessment import Assessment
+from ..network.activations import ACTIVATIONS
+from ..reporting.page import as_text
+from ..search.toolbox import OPERATORS
 from .options import add_data, take_datasets
 from .output import add_output, staged
 

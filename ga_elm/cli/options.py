@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Callable
 from typing import Any
 
-from ..io.dataset import TASKS, Dataset, load_dataset
+from ..data.dataset import TASKS, Dataset, load_dataset
 
 _DATA_FLAGS = "target task drop text na sheet encoding separator decimal header".split()  # noqa: SIM905
 

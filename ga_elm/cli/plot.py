@@ -1,8 +1,8 @@
 import argparse
 from pathlib import Path
 
-from ..plots.convergence import X_AXES, plot_convergence
-from ..plots.style import new_figure, save_figure
+from ..reporting.convergence import X_AXES, plot_convergence
+from ..reporting.style import new_figure, save_figure
 from .output import add_output, refuse_existing, unused
 
 

@@ -3,9 +3,9 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..io.models import load_model
-from ..io.predictions import prediction_table, read_features
-from ..io.spreadsheet import save_csv, to_csv
+from ..data.spreadsheet import save_csv, to_csv
+from ..evaluation.predictions import prediction_table, read_features
+from ..storage.models import load_model
 from .options import add_reading
 from .output import add_output, refuse_existing
 

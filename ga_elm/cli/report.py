@@ -1,6 +1,6 @@
 import argparse
 
-from ..study.results import Study
+from ..evaluation.study.results import Study
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

@@ -2,10 +2,10 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from ..elm.activations import ACTIVATIONS
-from ..ga.toolbox import OPERATORS
-from ..study.operators import run_study
-from ..study.variants import grid
+from ..evaluation.study.run import run_study
+from ..evaluation.study.variants import grid
+from ..network.activations import ACTIVATIONS
+from ..search.toolbox import OPERATORS
 from .options import add_data, listed, take_datasets
 from .report import conclude
 

@@ -9,14 +9,14 @@ from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..elm.network import Member, Network
-from ..elm.objective import Problem, check_weights
-from ..ga.seeding import resolve_seed
+from ..data.scaling import Ranking, Scaling
+from ..network.network import Member, Network
+from ..objectives.base import Problem, check_weights
 from ..runtime.blas import serial_blas
 from ..runtime.checks import check_number
 from ..runtime.threads import thread_map
+from ..search.seeding import resolve_seed
 from .calibration import calibrate, logits
-from .scaling import Ranking, Scaling
 
 _ROWS_PER_TASK = 4608
 

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ..elm.fitness import ELMFitness
-from ..elm.network import Member, Network
-from ..elm.objective import Problem
-from ..ga.evolve import evolve
-from ..ga.run import Run
-from ..ga.toolbox import Operator, make_toolbox
+from ..data.scaling import Ranking
+from ..network.network import Member, Network
+from ..objectives.base import Problem
+from ..objectives.weights import ELMFitness
 from ..runtime.checks import check_integer, check_name
+from ..search.evolve import evolve
+from ..search.run import Run
+from ..search.toolbox import Operator, make_toolbox
 from .base import Classifier, ELMBase, Regressor
 from .hybrid import fit_hybrid
-from .scaling import Ranking
 
 _CALIBRATION_ROWS = 1000
 

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..elm import gradient, readout
-from ..elm.activations import Activation
-from ..elm.folds import FoldFitness, decay
-from ..elm.layer import Layer, random_neurons
-from ..elm.network import Member, Network
-from ..elm.objective import Problem
+from ..network import gradient, readout
+from ..network.activations import Activation
+from ..network.layer import Layer, random_neurons
+from ..network.network import Member, Network
+from ..objectives.base import Problem
+from ..objectives.folds import FoldFitness, decay
 from ..runtime.checks import check_integer
 from .base import Classifier, ELMBase, Regressor
 

@@ -10,18 +10,18 @@ import numpy as np
 from scipy.optimize import nnls
 from scipy.stats import expectile
 
-from ..elm.activations import Activation
-from ..elm.folds import FoldFitness
-from ..elm.layer import Layer
-from ..elm.network import Member, Network
-from ..elm.objective import Problem
-from ..elm.readout import expectile_weights, solve_expectile
-from ..elm.recipe import RecipeFitness
-from ..elm.spectrum import Spectrum
-from ..ga.evolve import evolve
-from ..ga.informed import cxBestNeurons, mutRefine
-from ..ga.run import Run
-from ..ga.toolbox import make_toolbox
+from ..network.activations import Activation
+from ..network.layer import Layer
+from ..network.network import Member, Network
+from ..network.readout import expectile_weights, solve_expectile
+from ..network.spectrum import Spectrum
+from ..objectives.base import Problem
+from ..objectives.folds import FoldFitness
+from ..objectives.recipe import RecipeFitness
+from ..search.evolve import evolve
+from ..search.operators.informed import cxBestNeurons, mutRefine
+from ..search.run import Run
+from ..search.toolbox import make_toolbox
 
 _WEIGHT_BOUNDS = (-32, 32)
 _NEED_NEURONS = ("best_neurons", cxBestNeurons, "refine", mutRefine)

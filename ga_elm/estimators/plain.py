@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
-from ..elm import readout
-from ..elm.activations import Activation
-from ..elm.layer import Layer, random_neurons
-from ..elm.network import Member, Network
-from ..elm.objective import Problem
-from ..elm.spectrum import Spectrum
+from ..network import readout
+from ..network.activations import Activation
+from ..network.layer import Layer, random_neurons
+from ..network.network import Member, Network
+from ..network.spectrum import Spectrum
+from ..objectives.base import Problem
 from ..runtime.checks import check_integer, check_number
 from .base import Classifier, ELMBase, Regressor
 from .calibration import calibrate

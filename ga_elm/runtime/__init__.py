@@ -1,1 +1,1 @@
-"""What every layer stands on: compilation, threads, checks and safe files."""
+"""What every layer stands on: threads, checks and safe files."""

@@ -1,0 +1,1 @@
+"""Reading files, a table's schema, and preparing and splitting rows."""

@@ -1,1 +1,0 @@
-"""Scores input weights. Knows nothing of DEAP."""

@@ -1,0 +1,1 @@
+"""Studies, the model comparison, and the assessment of one model."""

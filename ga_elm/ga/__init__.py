@@ -1,1 +1,0 @@
-"""Searches for the array that minimises an objective. Knows nothing of ELMs."""

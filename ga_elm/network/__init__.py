@@ -1,0 +1,1 @@
+"""Activations, layers and readouts: the mathematics of an ELM."""

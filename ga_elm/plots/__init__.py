@@ -1,1 +1,0 @@
-"""Figures. Users' text is drawn as text, never as mathematics."""

@@ -1,0 +1,1 @@
+"""How an individual stands for an array."""

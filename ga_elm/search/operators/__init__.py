@@ -1,0 +1,1 @@
+"""Selection, crossover and mutation, with DEAP's signatures."""

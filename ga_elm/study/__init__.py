@@ -1,1 +1,0 @@
-"""Fair comparisons: of operators, and of models."""

@@ -1,0 +1,56 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from deap import tools
+
+import ga_elm
+from ga_elm.reporting import style
+
+
+def plot(*arguments, **options):
+    return ga_elm.plot_convergence(*arguments, ax=style.new_figure()[1], **options)
+
+
+def test_draws_a_run_a_logbook_and_a_saved_log_alike(toolbox, tmp_path):
+    run = ga_elm.evolve(toolbox, 6, 5)
+    ga_elm.save_log(run, tmp_path / "log.csv")
+    for source in run, run.logbook, run.history, tmp_path / "log.csv":
+        for x, column in ("generations", "gen"), ("evaluations",) * 2, ("time", "elapsed"):
+            drawn = plot(source, x).lines[0].get_xydata()
+            np.testing.assert_array_equal(drawn, run.history[[column, "best"]])
+
+
+def test_draws_the_logbook_of_deaps_own_loops():
+    logbook = tools.Logbook()
+    for gen, least in enumerate([3, 1, 2]):
+        logbook.record(gen=gen, nevals=10, min=least)
+    assert plot(logbook, "evaluations").lines[0].get_xydata().tolist() == [
+        [10, 3],
+        [20, 1],
+        [30, 1],
+    ]
+    with pytest.raises(ValueError, match="no column 'elapsed'"):
+        plot(logbook, "time")
+
+
+def test_a_group_is_a_median_with_a_band_and_a_literal_label():
+    logs = [pd.DataFrame({"gen": range(len(b)), "best": b}) for b in ([9, 8, 7], [5, 4], [6, 3, 1])]
+    ax = plot({r"_costs $\x$": logs})
+    assert ax.lines[0].get_ydata().tolist() == [6, 4, 4]
+    assert len(ax.collections) == 1
+    assert ax.get_legend().get_texts()[0].get_text() == r"_costs $\x$"
+    assert style.render(ax.figure, "png").startswith(b"\x89PNG")
+
+
+def test_chinese_gets_real_glyphs_or_one_message():
+    style._cjk_font.cache_clear()
+    log = pd.DataFrame({"gen": [0, 1], "best": [1, -1]})
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure = plot({"容量": log, "电压": log}).figure
+        if style._cjk_font():
+            figure.draw_without_rendering()  # Warns of any missing glyph.
+        style.render(figure, "png")
+    assert len(caught) == (not style._cjk_font())
