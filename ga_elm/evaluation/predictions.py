@@ -12,9 +12,10 @@ from ..runtime.files import PathLike
 def read_features(model: Any, path: PathLike, **reading: Any) -> Any:
     """Read the columns that the model needs, by name, as the types that it was trained on."""
     if isinstance(model, Pipeline):
-        encoder = model[0]
-        reading["na"] = [*encoder.na, *reading.get("na", ())]
-        reading |= {"text": list(encoder.categories_), "numbers": list(encoder.medians_)}
+        schema = model[0].schema_
+        reading["na"] = [*schema.file_format.gap_marks, *reading.get("na", ())]
+        reading["text"] = [column.name for column in schema.text_columns]
+        reading["numbers"] = [column.name for column in schema.number_columns]
     if hasattr(model, "feature_names_in_"):
         return read_table(path, columns=list(model.feature_names_in_), **reading).set_axis(
             model.feature_names_in_, axis=1
@@ -25,7 +26,7 @@ def read_features(model: Any, path: PathLike, **reading: Any) -> Any:
 def prediction_table(model: Any, X: Any) -> pd.DataFrame:
     predicted = model.predict(X).reshape(len(X), -1)
     outputs = predicted.shape[1]
-    targets = model[0].target_names_ if isinstance(model, Pipeline) else None
+    targets = model[0].schema_.target_names if isinstance(model, Pipeline) else None
     names = [f"prediction_{name}" for name in targets or range(1, outputs + 1)]
     table = pd.DataFrame(
         predicted, getattr(X, "index", None), names if outputs > 1 else ["prediction"]

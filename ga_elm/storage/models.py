@@ -10,14 +10,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..data.encoder import TableEncoder
 from ..data.scaling import Ranking, Scaling
+from ..data.schema import Schema
 from ..estimators.catalogue import ESTIMATORS
 from ..network.activations import Activation
 from ..network.network import Network
 from ..runtime.files import PathLike, read_archive, reading, write_archive
+from .schema_1 import schema_from_version_1
 
 _VERSION = 1
 # The only classes that a file can name, so that opening one runs no code of its choosing.
-_ESTIMATORS = {kind.__name__: kind for kind in (*ESTIMATORS, TableEncoder)}
+_ESTIMATORS = {kind.__name__: kind for kind in ESTIMATORS}
 _RECORDS = {kind.__name__: kind for kind in (Network, Activation, Scaling, Ranking)}
 _OPERATORS = ("selection", "crossover", "mutation")
 
@@ -60,6 +62,8 @@ def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
         return ["array", key]
     if isinstance(value, pd.DataFrame):
         return ["table", fields({column: value[column].to_numpy() for column in value})]
+    if type(value) is TableEncoder:
+        return ["Schema", value.schema_.to_json()]
     if type(value) is Pipeline:
         return ["Pipeline", fields(dict(value.steps))]
     if type(value) is _ESTIMATORS.get(name):
@@ -96,6 +100,8 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     kind, content = value
     if kind == "array":
         return arrays[content]
+    if kind == "Schema":
+        return TableEncoder.from_schema(Schema.from_json(content))
     if kind == "labels":
         return np.array(content[1], {"O": object, "U": str}[content[0]])
     if kind == "list":
@@ -105,6 +111,8 @@ def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
     fields = {name: _decode(item, arrays) for name, item in content.items()}
     if kind == "table":
         return pd.DataFrame(fields)
+    if kind == "TableEncoder":
+        return TableEncoder.from_schema(schema_from_version_1(fields))
     if kind == "Pipeline":
         return Pipeline(list(fields.items()))
     if kind in _RECORDS:

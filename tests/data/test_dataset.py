@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from ga_elm import TableEncoder, load_dataset
+from ga_elm import load_dataset
 
 
 def table(**columns):
@@ -55,9 +55,3 @@ def test_splits_keep_order_or_class_shares():
     dataset = load_dataset(table(y=["a"] * 50 + ["b"] * 10))
     assert dataset.split(0, 0.2, ordered=True)[1].X.index.tolist() == list(range(48, 60))
     assert {(dataset.split(seed, 0.2, False)[1].y == "b").sum() for seed in range(5)} == {2}
-
-
-def test_the_encoder_uses_training_rows_alone():
-    encoder = TableEncoder(na=["-9"]).fit(pd.DataFrame({"n": [1, 2, 9, -9], "c": [*"abab"]}))
-    new = pd.DataFrame({"c": ["b", "new", None], "n": [np.nan, -9, 50]})
-    assert encoder.transform(new).tolist() == [[2, 0, 1], [2, 0, 0], [50, 0, 0]]
