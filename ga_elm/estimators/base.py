@@ -11,7 +11,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..data.scaling import Ranking, Scaling
 from ..network.network import Member, Network
-from ..objectives.base import Problem, check_weights
+from ..network.problem import Problem
+from ..objectives.base import check_weights
 from ..runtime.blas import serial_blas
 from ..runtime.checks import check_number
 from ..runtime.threads import thread_map

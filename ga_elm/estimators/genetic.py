@@ -7,7 +7,7 @@ import numpy as np
 
 from ..data.scaling import Ranking
 from ..network.network import Member, Network
-from ..objectives.base import Problem
+from ..network.problem import Problem
 from ..objectives.weights import ELMFitness
 from ..runtime.checks import check_integer, check_name
 from ..search.evolve import evolve

@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from ..network import gradient, readout
+from ..network import gradient
 from ..network.activations import Activation
 from ..network.layer import Layer, random_neurons
 from ..network.network import Member, Network
-from ..objectives.base import Problem
+from ..network.problem import Problem
+from ..network.readouts import PrimalReadout, check_size, ridge_penalty
 from ..objectives.folds import FoldFitness, decay
 from ..runtime.checks import check_integer
 from .base import Classifier, ELMBase, Regressor
@@ -25,7 +26,7 @@ class _Gradient(ELMBase):
     def _learn(self, problem: Problem) -> Member:
         check_integer("n_hidden", self.n_hidden, 1)
         check_integer("max_iter", self.max_iter, 1)
-        readout.check_size(self.n_hidden, problem.X.size, copies=8)
+        check_size(self.n_hidden, problem.X.size, copies=8)
         rng, activation, C = self._generator(), Activation(self.activation, self.p), self._fixed_C()
         classes, unseen = isinstance(self, Classifier), problem.Y[:0]
         W = random_neurons(rng, self.n_hidden, problem.X.shape[1] + 1, gain=1)
@@ -39,7 +40,7 @@ class _Gradient(ELMBase):
         W, self.n_iter_ = gradient.descend(layer, rows, C, decay(layer, C), self.max_iter, loss)
         layer, self.C_ = Layer(W, activation, True), C
         return Member(
-            Network.of(layer, readout.solve_expectile(layer, rows, C, problem.tau)[0]), unseen
+            Network.of(layer, PrimalReadout(layer, problem).coefficients(ridge_penalty(C))), unseen
         )
 
     def _lower_penalty(

@@ -13,9 +13,8 @@ from scipy.stats import expectile
 from ..network.activations import Activation
 from ..network.layer import Layer
 from ..network.network import Member, Network
-from ..network.readout import expectile_weights, solve_expectile
-from ..network.spectrum import Spectrum
-from ..objectives.base import Problem
+from ..network.problem import Problem, expectile_weights
+from ..network.readouts import SpectralReadout
 from ..objectives.folds import FoldFitness
 from ..objectives.recipe import RecipeFitness
 from ..search.evolve import evolve
@@ -103,14 +102,10 @@ def fit_linear(problem: Problem, features: int, activation: Activation, C: float
     gain = 0.001
     W = gain * np.eye(features, problem.X.shape[1] + 1)
     W[:, -1] = activation.given == "relu"
-    layer, rows = Layer(W, activation, True), problem.pack()
-    spectrum = Spectrum(layer.gram(rows), layer.size, rows.n_outputs)
-    ridge = gain**2 / C if C else spectrum.best_by_leave_one_out(layer, rows)
-    coefficients = solve_expectile(layer, rows, 1 / ridge if ridge else np.inf, problem.tau)[0]
-    tilt = layer.outputs(rows, coefficients - spectrum.coefficients(ridge))
-    return Member(
-        Network.of(layer, coefficients), spectrum.left_out_outputs(layer, rows, ridge) + tilt
-    )
+    layer = Layer(W, activation, True)
+    readout = SpectralReadout(layer, problem)
+    ridge = gain**2 / C if C else readout.best_ridge_by_leave_one_out()
+    return Member(Network.of(layer, readout.coefficients(ridge)), readout.left_out(ridge))
 
 
 def blend_shares(members: list[Member], problem: Problem) -> np.ndarray:

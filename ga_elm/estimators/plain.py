@@ -6,12 +6,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.utils.metaestimators import available_if
 
-from ..network import readout
 from ..network.activations import Activation
 from ..network.layer import Layer, random_neurons
 from ..network.network import Member, Network
-from ..network.spectrum import Spectrum
-from ..objectives.base import Problem
+from ..network.problem import Problem
+from ..network.readouts import SpectralReadout, check_size, ridge_penalty
 from ..runtime.checks import check_integer, check_number
 from .base import Classifier, ELMBase, Regressor
 from .calibration import calibrate
@@ -24,33 +23,28 @@ class _Plain(ELMBase):
 
     def _learn(self, problem: Problem) -> Member:
         check_integer("n_hidden", self.n_hidden, 1)
-        readout.check_size(self.n_hidden, problem.X.size, copies=6)
+        check_size(self.n_hidden, problem.X.size, copies=6)
         rng, shape = self._generator(), (self.n_hidden, problem.X.shape[1] + 1)
         if self.weight_scale is None:
             W = random_neurons(rng, *shape, gain=2 if self.activation == "sigmoid" else 1)
         else:
             check_number("weight_scale", self.weight_scale, 0, np.inf, "()")
             W = rng.normal(0, self.weight_scale, shape)
-        layer, rows = Layer(W, Activation(self.activation, self.p), True), problem.pack()
-        self.gram_, C, unseen = layer.gram(rows), self._fixed_C(), problem.Y[:0]
-        if self._cross_validates():
-            spectrum = Spectrum(self.gram_, layer.size, rows.n_outputs)
-            C = C or 1 / spectrum.best_by_leave_one_out(layer, rows)
-            if isinstance(self, Classifier):
-                unseen = spectrum.left_out_outputs(layer, rows, readout.ridge_penalty(C))
-        self.C_ = C = C or np.inf
-        coefficients = readout.solve(layer, rows, C, 1e-5, self.gram_)[0]
-        if problem.tau != 0.5:
-            coefficients = readout.solve_expectile(layer, rows, C, problem.tau)[0]
-        return Member(Network.of(layer, coefficients), unseen)
+        layer = Layer(W, Activation(self.activation, self.p), True)
+        readout = SpectralReadout(layer, problem)
+        self.gram_, unseen = readout.gram, problem.Y[:0]
+        self.C_ = self._fixed_C() or 1 / readout.best_ridge_by_leave_one_out()
+        if isinstance(self, Classifier):
+            unseen = readout.left_out(ridge_penalty(self.C_))
+        return Member(Network.of(layer, readout.coefficients(ridge_penalty(self.C_))), unseen)
 
-    def _add(self, problem: Problem) -> tuple[Layer, Spectrum]:
+    def _add(self, problem: Problem) -> SpectralReadout:
         layer = Layer(self.network_.W, self.network_.activation, True)
-        self.gram_ = self.gram_ + layer.gram(problem.pack())
-        spectrum = Spectrum(self.gram_, layer.size, problem.Y.shape[1])
-        self.C_ = self._fixed_C() or 1 / spectrum.best_by_gcv()
-        self.network_ = Network.of(layer, spectrum.coefficients(readout.ridge_penalty(self.C_)))
-        return layer, spectrum
+        readout = SpectralReadout(layer, problem, earlier_gram=self.gram_)
+        self.gram_ = readout.gram
+        self.C_ = self._fixed_C() or 1 / readout.best_ridge_by_gcv()
+        self.network_ = Network.of(layer, readout.coefficients(ridge_penalty(self.C_)))
+        return readout
 
 
 class ELMRegressor(_Plain, Regressor):
@@ -123,8 +117,8 @@ class ELMClassifier(_Plain, Classifier):
         earlier = min(
             self.gram_[0, 0], 200
         )  # Old calibrations were for other readouts: let them fade.
-        layer, spectrum = self._add(problem)
-        unseen = spectrum.left_out_outputs(layer, problem.pack(), readout.ridge_penalty(self.C_))
+        readout = self._add(problem)
+        unseen = readout.left_out(ridge_penalty(self.C_))
         self.calibration_ = calibrate(
             unseen, problem.Y, problem.weights, self.calibration_, earlier
         )

@@ -203,3 +203,16 @@ def score(
         results[i, 0], results[i, 1] = solve_gram(
             gram, Ws[i], first, ridge, rows.sizes, eps, coefficients
         )
+
+
+# The rounding that `solve_gram` assumes: several times what sums of rounded terms show.
+ROUNDING = {np.float32: 2.4e-7, np.float64: 1e-15}
+
+
+def solve_normal_equations(
+    gram: np.ndarray, rows: Rows, W: np.ndarray, intercept: bool, ridge: float
+) -> tuple[np.ndarray, float, float]:
+    coefficients = np.zeros((rows.n_outputs, len(gram)))
+    first, eps = int(intercept), ROUNDING[np.float64]
+    squares, error = solve_gram(gram, W, first, float(ridge), rows.sizes, eps, coefficients)
+    return coefficients[:, : first + len(W)].T.copy(), squares, error

@@ -14,9 +14,10 @@ from ..kernels.lbfgs import Search, advance
 from ..kernels.rows import Rows
 from ..kernels.simd import TILE, add_dots, aligned_zeros, dot, multiply
 from ..runtime.blas import serial_blas
-from . import readout
 from .activations import activate
 from .layer import Layer
+from .problem import expectile_weights
+from .readouts import primal, ridge_penalty
 
 Loss = Callable[[Layer, Rows, float], tuple[float, np.ndarray]]
 
@@ -29,11 +30,11 @@ def squared_loss(layer: Layer, rows: Rows, C: float, tau: float = 0.5) -> tuple[
 
     β minimises this very sum, so the gradient needs no derivative of β.
     """
-    coefficients, squares = readout.solve_expectile(layer, rows, C, tau)
-    beta, Y = coefficients[layer.first :], rows.Y
+    coefficients, squares = primal.solve(layer, rows, ridge_penalty(C), tau)
+    beta, Y = coefficients[layer.first_neuron :], rows.Y
     residuals = Y - layer.outputs(rows, coefficients)
-    upstream = -2 * residuals * readout.expectile_weights(residuals, tau)
-    loss = squares + readout.ridge_penalty(C) * np.sum(beta**2)
+    upstream = -2 * residuals * expectile_weights(residuals, tau)
+    loss = squares + ridge_penalty(C) * np.sum(beta**2)
     return loss, _pull_back(layer, rows, upstream, beta)
 
 
@@ -47,17 +48,17 @@ def cross_entropy(layer: Layer, rows: Rows, C: float) -> tuple[float, np.ndarray
     β does not minimise this loss, so it adds a term. With G = ∂loss/∂F and A the ridge
     solution for the targets G,  ∂loss/∂H = (G − HA) βᵀ + (Y − F) Aᵀ.
     """
-    coefficients, Y, weights = readout.solve(layer, rows, C)[0], rows.Y, rows.weights
+    coefficients, Y, weights = primal.solve(layer, rows, ridge_penalty(C))[0], rows.Y, rows.weights
     outputs = layer.outputs(rows, coefficients)
-    G = LOGIT_SCALE * (softmax(LOGIT_SCALE * outputs, axis=1) - (Y > 0))
-    A = readout.solve(layer, rows.with_targets(G, weights), C)[0]
+    G = LOGIT_SCALE * (softmax(LOGIT_SCALE * outputs, axis=1) - (Y + 1) / 2)
+    A = primal.solve(layer, rows.with_targets(G, weights), ridge_penalty(C))[0]
     upstream = np.hstack([G - layer.outputs(rows, A), Y - outputs])
-    gradient = _pull_back(layer, rows, upstream, np.hstack([coefficients, A])[layer.first :])
+    gradient = _pull_back(layer, rows, upstream, np.hstack([coefficients, A])[layer.first_neuron :])
     return -float(weights @ log_likelihoods(outputs, Y)), gradient
 
 
 def log_likelihoods(outputs: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    return (log_softmax(LOGIT_SCALE * outputs, axis=1) * (Y > 0)).sum(axis=1)
+    return (log_softmax(LOGIT_SCALE * outputs, axis=1) * (Y + 1) / 2).sum(axis=1)
 
 
 def descend(
@@ -81,7 +82,7 @@ def descend(
         for copy in (single, rows) if compiled else ():
             if copy and going and used < steps:
                 dtype = copy.inputs.dtype.type
-                settings = layer.activation.constants(dtype), layer.first, readout.ridge_penalty(C)
+                settings = layer.activation.constants(dtype), layer.first_neuron, ridge_penalty(C)
                 work = _Workspace.of(layer, copy, copy.n_outputs)
                 taken, going = _descend(search, copy, *settings, decay.copy(), steps - used, work)
                 used += taken

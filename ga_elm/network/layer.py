@@ -13,7 +13,7 @@ from ..runtime.blas import serial_blas
 from ..runtime.threads import thread_count, thread_map
 from .activations import Activation
 
-_BLOCKS_PER_TASK = 8  # Fixed, so that sums keep their order whatever the thread count.
+BLOCKS_PER_TASK = 8  # Fixed, so that sums keep their order whatever the thread count.
 _WIDE, _BAND = 1500, 128  # In rows of the Gram matrix.
 
 
@@ -29,17 +29,17 @@ class Layer:
         object.__setattr__(self, "W", np.ascontiguousarray(self.W, np.float64))
 
     @property
-    def first(self) -> int:
+    def first_neuron(self) -> int:
         return int(self.intercept)
 
     @property
     def size(self) -> int:
-        return self.first + len(self.W)
+        return self.first_neuron + len(self.W)
 
     def blocks(self, rows: Rows) -> Iterator[np.ndarray]:
         """Yield the weighted `[1, H, Y]ᵀ` of each block, in one buffer."""
         design = self._buffer(rows)
-        H = design[self.first : self.size]
+        H = design[self.first_neuron : self.size]
         dtype = rows.inputs.dtype.type
         W, constants = self.W.astype(dtype, copy=False), self.activation.constants(dtype)
         for block, inputs in enumerate(rows.inputs):
@@ -47,7 +47,7 @@ class Layer:
             if self.activation.function:
                 used = H[:, : rows.n_rows - block * rows.width].T
                 used[:] = self.activation.function(used)
-            kernel.complete_design(rows, block, self.first, design)
+            kernel.complete_design(rows, block, self.first_neuron, design)
             yield design
 
     def gram(self, rows: Rows) -> np.ndarray:
@@ -62,13 +62,13 @@ class Layer:
             if self.activation.function:
                 gram[:size, :size] = sum(design @ design.T for design in self.blocks(part))
             else:
-                kernel.add_gram(part, W, constants, self.first, self._buffer(part), gram)
+                kernel.add_gram(part, W, constants, self.first_neuron, self._buffer(part), gram)
             return gram
 
-        if len(rows.inputs) <= _BLOCKS_PER_TASK:
+        if len(rows.inputs) <= BLOCKS_PER_TASK:
             with serial_blas:
                 return of_part(rows)
-        parts, total = rows.parts(_BLOCKS_PER_TASK), kernel.empty_gram(size)
+        parts, total = rows.parts(BLOCKS_PER_TASK), kernel.empty_gram(size)
         wave = max(thread_count(), 2**20 // total.size)  # Bounds the partial sums held at once.
         for start in range(0, len(parts), wave):
             for gram in thread_map(of_part, parts[start : start + wave]):
@@ -83,7 +83,7 @@ class Layer:
             products = [design.T @ coefficients for design in self.blocks(bare)]
             return np.concatenate(products)[: part.n_rows]
 
-        return np.concatenate(thread_map(of_part, rows.parts(_BLOCKS_PER_TASK)))
+        return np.concatenate(thread_map(of_part, rows.parts(BLOCKS_PER_TASK)))
 
     def _gram_by_bands(self, rows: Rows, size: int) -> np.ndarray:
         """Threads share out one matrix's rows, as a partial sum each would be too large."""

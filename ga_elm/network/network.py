@@ -33,8 +33,8 @@ class Network:
 
     @classmethod
     def of(cls, layer: Layer, coefficients: np.ndarray) -> "Network":
-        offset = np.asarray(coefficients[: layer.first].sum(axis=0))
-        return cls(layer.W, coefficients[layer.first :], offset, layer.activation)
+        offset = np.asarray(coefficients[: layer.first_neuron].sum(axis=0))
+        return cls(layer.W, coefficients[layer.first_neuron :], offset, layer.activation)
 
     @classmethod
     def mix(cls, networks: Sequence["Network"], shares: Any) -> "Network":

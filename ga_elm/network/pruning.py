@@ -7,11 +7,11 @@ follow by a rank-one update. Only K's diagonal and the dropped columns are ever 
 import numpy as np
 
 from ..kernels.compiled import kernel
-from ..kernels.gram import back_substitute, cholesky, invert
+from ..kernels.gram import ROUNDING, back_substitute, cholesky, invert
 from ..kernels.rows import Rows
 from ..runtime.blas import serial_blas
 from .layer import Layer
-from .readout import ROUNDING, ridge_penalty
+from .readouts import ridge_penalty
 
 
 def keep_best(layer: Layer, precisions: tuple[Rows, Rows], C: float, count: int) -> np.ndarray:
@@ -24,9 +24,11 @@ def keep_best(layer: Layer, precisions: tuple[Rows, Rows], C: float, count: int)
         for rows in precisions if coarse else (double,):
             floor = 0 if rows is single else 1e3 * ROUNDING[np.float64]
             kept = np.ones(layer.size, bool)
-            if _eliminate(layer.gram(rows), layer.first, rows.n_outputs, ridge, floor, count, kept):
+            if _eliminate(
+                layer.gram(rows), layer.first_neuron, rows.n_outputs, ridge, floor, count, kept
+            ):
                 break
-    return kept[layer.first :].nonzero()[0][:count]
+    return kept[layer.first_neuron :].nonzero()[0][:count]
 
 
 @kernel

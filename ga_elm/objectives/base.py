@@ -1,30 +1,13 @@
 """What every objective shares: checked rows, and scoring a network on other rows."""
 
-import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from ..kernels.rows import Rows
 from ..network.network import Network
-from ..network.readout import expectile_weights
+from ..network.problem import root_loss
 from ..runtime.checks import finite_array
-
-
-class Problem(NamedTuple):
-    """Training rows with positive weights, and the expectile to fit."""
-
-    X: np.ndarray
-    Y: np.ndarray
-    weights: np.ndarray
-    tau: float
-
-    def take(self, rows: np.ndarray) -> "Problem":
-        return Problem(self.X[rows], self.Y[rows], self.weights[rows], self.tau)
-
-    def pack(self) -> Rows:
-        return Rows.pack(self.X, self.Y, None if (self.weights == 1).all() else self.weights)
 
 
 class Objective:
@@ -58,12 +41,6 @@ class Objective:
         if W.shape != self.shape:
             raise ValueError(f"W must have shape {self.shape}, got {W.shape}")
         return W
-
-
-def root_loss(residuals: np.ndarray, tau: float, weights: np.ndarray | None = None) -> float:
-    """The RMSE, or for τ ≠ 0.5 the root of twice the mean expectile loss."""
-    squares = expectile_weights(residuals, tau) * residuals**2
-    return math.sqrt(np.average(squares.mean(axis=1), weights=weights))
 
 
 def check_rows(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:

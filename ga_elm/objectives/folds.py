@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from ..network import gradient, readout
+from ..network import gradient
 from ..network.activations import Activation
 from ..network.layer import Layer, random_neurons
 from ..network.network import Network
+from ..network.problem import Problem, root_loss
 from ..network.pruning import keep_best
-from ..runtime.meter import meter
+from ..network.readouts import primal, ridge_penalty
 from ..runtime.threads import thread_map
-from .base import Objective, Problem, root_loss
+from .base import Objective
 
 _MOST_ROWS = 40_000  # For each network. Networks this small learn no more from further rows.
 _LEAST_PENALTY = -11.0  # A power of ten, per unit of row weight.
@@ -55,7 +56,6 @@ class FoldFitness(Objective):
         return self._C or 1 / (self._weight * 10 ** array[-1, 0])
 
     def many(self, arrays: Any) -> np.ndarray:
-        meter.evaluations += len(arrays)
         problem = self.problem
         losses: list[Any] = []
         for outputs in map(self.out_of_fold, arrays):
@@ -78,7 +78,8 @@ class FoldFitness(Objective):
         def fit(fold: int, layer: Layer) -> Network:
             rows = self._train[fold]
             return Network.of(
-                layer, readout.solve_expectile(layer, rows, self.C(array), self.tau)[0]
+                layer,
+                primal.solve(layer, rows, ridge_penalty(self.C(array)), self.tau).coefficients,
             )
 
         return self._each(fit, array)
@@ -126,4 +127,4 @@ class FoldFitness(Objective):
 
 def decay(layer: Layer, C: float) -> np.ndarray:
     """The penalty on each column of W: the readout's, but lighter on the bias."""
-    return np.append(np.ones(layer.W.shape[1] - 1), 0.1) * readout.ridge_penalty(C)
+    return np.append(np.ones(layer.W.shape[1] - 1), 0.1) * ridge_penalty(C)

@@ -9,11 +9,11 @@ import numpy as np
 from ..network.activations import Activation
 from ..network.layer import Layer
 from ..network.network import Member, Network
-from ..network.wide import MOST_DUAL_ROWS, evidence_loss, solve_wide
+from ..network.problem import Problem
+from ..network.readouts import MOST_DUAL_ROWS, DualReadout, solve_wide
 from ..runtime.checks import check_integer, check_memory, check_number
-from ..runtime.meter import meter
 from ..runtime.threads import thread_map
-from .base import Objective, Problem, check_rows, check_weights
+from .base import Objective, check_rows, check_weights
 
 _LARGE = 20_000  # Rows.
 _NEURONS_PER_SAMPLE_ROW = 1.6
@@ -94,14 +94,13 @@ class RecipeFitness(Objective):
 
     def many(self, recipes: Any) -> np.ndarray:
         def loss(genes: np.ndarray) -> float:
-            layer = Layer(self._neurons(genes, self._dice), self.activation)
-            evidence = evidence_loss(layer, self._sample, self._ridge(genes, len(layer.W)))
+            layer = Layer(self._neurons(genes, self._dice), self.activation, intercept=True)
+            evidence = DualReadout(layer, self._sample).evidence(self._ridge(genes, len(layer.W)))
             # A Gaussian prior on relevance, which matters only where rows are few.
             return evidence * math.exp(
                 _RELEVANCE_PRIOR * np.sum(genes[: self._features] ** 2) / len(self._sample.X)
             )
 
-        meter.evaluations += len(recipes)
         return np.array(thread_map(loss, recipes))
 
     def random_recipe(self, rng: np.random.Generator) -> np.ndarray:

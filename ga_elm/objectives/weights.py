@@ -9,14 +9,13 @@ import numpy as np
 from ..kernels import gram as kernel
 from ..kernels.rows import Rows
 from ..kernels.simd import aligned_zeros
-from ..network import readout
 from ..network.activations import Activation
 from ..network.gradient import descend, expectile_loss
 from ..network.layer import Layer
 from ..network.network import Network
 from ..network.pruning import keep_best
+from ..network.readouts import check_size, primal, ridge_penalty
 from ..runtime.checks import check_integer, check_number
-from ..runtime.meter import meter
 from ..runtime.threads import thread_count, thread_map, threads
 from .base import Objective, check_rows, check_weights
 
@@ -74,7 +73,7 @@ class ELMFitness(Objective):
         self._output_shape = y.shape[1:]
         Y = y.reshape(len(y), -1)
         self.columns, size = (X.shape[1], Y.shape[1]), self.shape[0] + Y.shape[1]
-        readout.check_size(size, X.size + Y.size, copies=2 * thread_count())
+        check_size(size, X.size + Y.size, copies=2 * thread_count())
         self.rows = Rows.pack(X, Y, weights)
         # A power of two rescales exactly, and keeps squares within float32's range.
         self._unit = 2.0 ** (math.frexp(max(Y.max(), -Y.min()))[1] - 1)
@@ -88,7 +87,6 @@ class ELMFitness(Objective):
         Ws = np.ascontiguousarray(Ws, dtype=np.float64)
         if Ws.shape[1:] != self.shape:
             raise ValueError(f"each W must have shape {self.shape}, got {Ws.shape[1:]}")
-        meter.evaluations += len(Ws)
         size = thread_count() * max(1, int(_MOST_TASK / self._operations))
         squares = np.empty(len(Ws))
         for start in range(0, len(Ws), size):
@@ -98,7 +96,7 @@ class ELMFitness(Objective):
     def network(self, W: Any) -> Network:
         """The network with input weights W and its readout on the training rows."""
         layer = self.layer(self._check(W).copy())
-        fitted = readout.solve_expectile(layer, self.rows, self.C, self.tau)[0] * self._unit
+        fitted = primal.solve(layer, self.rows, ridge_penalty(self.C), self.tau)[0] * self._unit
         return Network.of(layer, fitted.reshape(-1, *self._output_shape))
 
     def best_neurons(self, pool: np.ndarray) -> np.ndarray:
@@ -123,28 +121,30 @@ class ELMFitness(Objective):
 
     def _squared_errors(self, Ws: np.ndarray) -> Any:
         if self.tau != 0.5:
-            return self._solve_each(readout.solve_expectile, Ws, self.tau)
+            return self._solve_each(primal.solve, Ws, self.tau)
         if self.activation.function:
-            return self._solve_each(readout.solve, Ws, _TOLERANCE)
+            return self._solve_each(primal.least_squares, Ws, _TOLERANCE)
         squares, errors = self._score(self._single, Ws)
         if not errors.max() < _TOLERANCE:
             doubtful = np.flatnonzero(~(errors < _TOLERANCE))
             squares[doubtful], errors[doubtful] = self._score(self.rows, Ws[doubtful])
             doubtful = np.flatnonzero(~(errors < _TOLERANCE))
-            squares[doubtful] = self._solve_each(readout.solve_by_qr, Ws[doubtful])
+            squares[doubtful] = self._solve_each(primal.least_squares_by_qr, Ws[doubtful])
         return squares
 
     def _solve_each(self, solve: Callable[..., Any], Ws: Any, *settings: float) -> list[float]:
         with threads(self._workers(Ws)):
-            return thread_map(lambda W: solve(self.layer(W), self.rows, self.C, *settings)[1], Ws)
+            return thread_map(
+                lambda W: solve(self.layer(W), self.rows, ridge_penalty(self.C), *settings)[1], Ws
+            )
 
     def _score(self, rows: Rows, Ws: np.ndarray) -> np.ndarray:
         dtype, first = rows.inputs.dtype.type, int(self.intercept)
         size = first + self.shape[0] + rows.n_outputs
         with np.errstate(over="ignore"):
             Ws = Ws.astype(dtype, copy=False)
-        constants, ridge = self.activation.constants(dtype), readout.ridge_penalty(self.C)
-        problem = rows, Ws, constants, first, ridge, readout.ROUNDING[dtype]
+        constants, ridge = self.activation.constants(dtype), ridge_penalty(self.C)
+        problem = rows, Ws, constants, first, ridge, kernel.ROUNDING[dtype]
         results, tickets = np.empty((len(Ws), 2)), np.zeros(1, np.intp)
 
         def work(_: int) -> None:

@@ -7,11 +7,10 @@ from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import ga_elm
-from ga_elm.network import readout, wide
 from ga_elm.network.activations import Activation
 from ga_elm.network.layer import Layer
-from ga_elm.network.spectrum import Spectrum
-from ga_elm.objectives.base import Problem
+from ga_elm.network.problem import Problem
+from ga_elm.network.readouts import DualReadout, PrimalReadout, SpectralReadout, solve_wide
 
 
 def build(data, neurons):
@@ -22,15 +21,14 @@ def build(data, neurons):
 
 def test_leave_one_out_equals_refitting(data):
     layer, problem, H = build(data, 20)
-    rows = problem.pack()
-    spectrum = Spectrum(layer.gram(rows), layer.size, 1)
-    ridge = spectrum.best_by_leave_one_out(layer, rows)
+    readout = SpectralReadout(layer, problem)
+    ridge = readout.best_ridge_by_leave_one_out()
     outputs = [
         cross_val_predict(Ridge(ridge * f), H, data[1], cv=LeaveOneOut()) for f in (1, 0.1, 10)
     ]
-    np.testing.assert_allclose(spectrum.left_out_outputs(layer, rows, ridge)[:, 0], outputs[0])
+    np.testing.assert_allclose(readout.left_out(ridge)[:, 0], outputs[0])
     assert np.argmin(((np.array(outputs) - data[1]) ** 2).sum(axis=1)) == 0
-    assert 0.1 < spectrum.best_by_gcv() / ridge < 10
+    assert 0.1 < readout.best_ridge_by_gcv() / ridge < 10
 
 
 @pytest.mark.parametrize("tau", [0.01, 0.7])
@@ -41,13 +39,13 @@ def test_beta_minimises_the_expectile_loss(data, tau):
         r = data[1] - c[0] - H @ c[1:]
         return 2 * np.sum(np.where(r > 0, tau, 1 - tau) * r**2) + c[1:] @ c[1:] / 3
 
-    found = readout.solve_expectile(layer, problem.pack(), 3, tau)[0][:, 0]
+    found = PrimalReadout(layer, problem._replace(tau=tau)).coefficients(1 / 3)[:, 0]
     np.testing.assert_allclose(found, minimize(loss, np.zeros(6)).x, atol=1e-4)
 
 
 def test_the_evidence_is_the_gaussian_marginal_likelihood(data):
     layer, problem, H = build(data, 90)
-    loss = wide.evidence_loss(Layer(layer.W, layer.activation), problem, 5.0)
+    loss = DualReadout(layer, problem).evidence(5.0)
     K, y = H @ H.T + 90 + 5 * np.eye(150), data[1]
     expected = multivariate_normal(cov=K * (y @ np.linalg.solve(K, y)) / 150).logpdf(y)
     assert -np.log(loss * np.sqrt(2 * np.pi * np.e)) == pytest.approx(expected / 150, abs=1e-3)
@@ -58,10 +56,10 @@ def test_the_evidence_is_the_gaussian_marginal_likelihood(data):
 def test_wide_readouts_in_primal_and_dual_form(data, neurons, tau):
     layer, problem, H = build(data, neurons)
     problem, held = problem._replace(tau=tau), np.arange(150) == 7
-    coefficients, unseen = wide.solve_wide(layer, problem, [10.0], held)
+    coefficients, unseen = solve_wide(layer, problem, [10.0], held)
     design = np.c_[np.ones(150), H]
     whole, without = (
-        design @ readout.solve_expectile(layer, part.pack(), 0.1, tau)[0]
+        design @ PrimalReadout(layer, part).coefficients(10.0)
         for part in (problem, problem.take(~held))
     )
     np.testing.assert_allclose(design @ coefficients, whole, atol=5e-3)
