@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..runtime.files import PathLike, read_archive, reading, write_archive
-from ..runtime.fingerprint import fingerprint
+from ..runtime.fingerprint import fingerprint, matches
 from .encodings.binary import Codec, bit_matrix
 from .operators.selection import loss_of
 from .run import Run, new_logbook
@@ -20,6 +20,7 @@ class Checkpoint:
     def __init__(self, path: PathLike, codec: Codec, problem: dict[str, Any]) -> None:
         self.path, self.codec = path, codec
         self.problem = {name: fingerprint(value) for name, value in problem.items()}
+        self._parts = problem
         self._due = 0.0
 
     def load(self) -> Run | None:
@@ -28,7 +29,9 @@ class Checkpoint:
         header, arrays = read_archive(self.path, "checkpoint", _VERSION)
         with reading(self.path, "checkpoint"):
             changed = [
-                name for name, mark in self.problem.items() if header["problem"][name] != mark
+                name
+                for name, part in self._parts.items()
+                if not matches(header["problem"][name], part)
             ]
             if not changed:
                 bits = np.unpackbits(arrays["bits"], axis=1, count=self.codec.length)

@@ -1,39 +1,69 @@
-"""Seeds for DEAP's operators, which draw from the global generators."""
+"""Where a run's random numbers come from.
 
+Each generation has streams of its own, which follow from the seed and the generation's number.
+So a checkpoint needs no generator's state, and a resumed run equals an unbroken one.
+"""
+
+import hashlib
 import os
 import random
-import secrets
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
 from ..runtime.checks import check_integer
+from ..runtime.types import RandomState
+
+SEED_BITS = 63  # Kernels take a seed as a signed 64-bit integer.
+_SEED_BYTES = SEED_BITS // 8
+_STREAM_BITS = 40
 
 _lock = threading.RLock()
 
 
-def resolve_seed(random_state: Any) -> int:
+def resolve_seed(random_state: RandomState) -> int:
+    """An integer seed. As in scikit-learn, None draws one from NumPy's global generator."""
     if random_state is None:
-        return secrets.randbits(63)
+        return int.from_bytes(np.random.bytes(_SEED_BYTES))
     if isinstance(random_state, np.random.RandomState | np.random.Generator):
-        return int.from_bytes(random_state.bytes(7))
+        return int.from_bytes(random_state.bytes(_SEED_BYTES))
     check_integer("random_state", random_state, 0)
     return int(random_state)
 
 
+def draw_seed() -> int:
+    """A seed from Python's global generator, which is the one that DEAP's users seed."""
+    return random.getrandbits(SEED_BITS)
+
+
+class Generators:
+    """A NumPy generator for each generation of a run."""
+
+    def __init__(self, seed: int) -> None:
+        self._seed = seed
+        self._generator = np.random.Generator(np.random.SFC64(0))
+        self._state = self._generator.bit_generator.state
+
+    def of_generation(self, number: int) -> np.random.Generator:
+        """One generator is reset each time: making one would take a tenth of a quick generation."""
+        key = hashlib.sha256(f"{self._seed} {number}".encode()).digest()
+        self._state["state"]["state"] = np.frombuffer(key, "<u8")
+        self._generator.bit_generator.state = self._state
+        return self._generator
+
+
 @contextmanager
-def seeded(seed: int, stream: int, numpy: bool = True) -> Iterator[None]:
+def seeded(seed: int, stream: int = 0, numpy: bool = True) -> Iterator[None]:
     """Lend the global generators to one stream of a seed, and put them back as they were.
 
-    As each generation has streams of its own, a checkpoint needs no generator state.
-    NumPy's state is slow to swap, so code known not to use it can pass `numpy=False`.
+    DEAP's operators and users' code draw from those. NumPy's state is slow to swap, so code
+    known not to use it can pass `numpy=False`.
     """
     with _lock:
         python_state = random.getstate()
-        random.seed(seed << 40 | stream)
+        random.seed(seed << _STREAM_BITS | stream)
         numpy_seed = random.getrandbits(32)
         if numpy:
             numpy_state = np.random.get_state(legacy=False)
