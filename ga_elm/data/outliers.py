@@ -34,14 +34,17 @@ def far_inputs(column: Floats, weights: Floats) -> Mask:
 
 
 def odd_targets(X: Floats, Y: Floats, weights: Floats) -> Mask:
-    """Mark the rows whose target looks mistyped. X is scaled, so that distances mean something."""
+    """Mark the rows whose target looks mistyped."""
     odd = np.zeros(len(Y), bool)
     most_share = max(_MOST_TARGET_SHARE, 1.5 / len(Y))  # One row, in a small table.
     for column in Y.T:
         far = _far_values(column, weights, _LEAST_TARGET_RATIO, most_share)
+        if not far.any():
+            continue
+        spans = np.ptp(X, axis=0).clip(np.finfo(float).tiny)
         for row in np.flatnonzero(far):
             # Far targets that have like inputs confirm each other: they are a rare kind of row.
-            distances = np.square(X - X[row]).sum(axis=1)
+            distances = np.square((X - X[row]) / spans).sum(axis=1)
             distances[row] = np.inf
             nearest = distances == distances.min()
             odd[row] |= far[nearest].mean() < 0.5

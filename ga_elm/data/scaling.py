@@ -1,76 +1,121 @@
-"""Scalings learnt from the training rows, so that units do not matter."""
+"""Scalings learnt from the training rows, so that units do not matter. Each is a model's step."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from ..runtime.threads import thread_map
+from ..runtime.types import Floats
+from .outliers import far_inputs
 
+# The quantiles between which ranks are interpolated.
 _KNOTS = 65
-_CELLS_PER_TASK = 2**17  # As many as stay in the cache from one pass to the next.
+# A column that varies by less than this share of its size is constant but for rounding.
+_ROUNDING = 1e-14
+# Shorter columns are summarised faster than a thread wakes.
+_LEAST_ROWS_FOR_THREADS = 20_000
 
 
-class Scaling(NamedTuple):
-    """Standardises columns, and holds values to a margin around the training range."""
+@dataclass(frozen=True, eq=False)
+class _ColumnRanges:
+    mean: Floats
+    scale: Floats
+    least: Floats
+    most: Floats
+    # How far beyond the training range a value may lie, in ranges. Further out, neurons
+    # saturate and an ELM only guesses.
+    margin: float = 1.0
 
-    mean: np.ndarray
-    scale: np.ndarray
-    least: np.ndarray
-    most: np.ndarray
-    margin: float = 1.0  # In ranges. Further out, neurons saturate and an ELM only guesses.
+    @property
+    def lower(self) -> Floats:
+        return self.least - self.margin * (self.most - self.least)
 
-    @classmethod
-    def learn(cls, X: np.ndarray, weights: np.ndarray) -> "Scaling":
-        shares, width = weights / weights.sum(), max(1, _CELLS_PER_TASK // len(X))
-        parts = [X[:, start : start + width] for start in range(0, X.shape[1], width)]
-        return cls(*np.hstack(thread_map(lambda part: _summary(part, shares), parts)))
+    @property
+    def upper(self) -> Floats:
+        return self.most + self.margin * (self.most - self.least)
 
-    def widened(self, X: np.ndarray) -> "Scaling":
-        least, most = np.minimum(self.least, X.min(axis=0)), np.maximum(self.most, X.max(axis=0))
-        return self._replace(least=least, most=most)
-
-    def apply(self, X: np.ndarray) -> np.ndarray:
-        scaled = self._held(X)
+    def standardise(self, X: Floats) -> Floats:
+        scaled: Floats = X.clip(self.lower, self.upper)
         scaled -= self.mean
         scaled /= self.scale
         return scaled
 
-    def undo(self, scaled: np.ndarray) -> np.ndarray:
-        return self._held(scaled * self.scale + self.mean)
-
-    def _held(self, X: np.ndarray) -> np.ndarray:
-        margin = self.margin * (self.most - self.least)
-        return X.clip(self.least - margin, self.most + margin)
+    def widened(self, least: Floats, most: Floats) -> Self:
+        return replace(self, least=np.minimum(self.least, least), most=np.maximum(self.most, most))
 
 
-def _summary(X: np.ndarray, shares: np.ndarray) -> np.ndarray:
-    """Each column's mean, deviation, least and most."""
-    least, most = X.min(axis=0), X.max(axis=0)
-    span = np.where(most - least > 1e-14 * abs(most), most - least, 1.0)
-    unit = X - least
-    unit /= span  # So that squares cannot overflow.
-    mean = np.einsum("n,nd->d", shares, unit)
-    unit -= mean
-    spread = np.sqrt(np.einsum("n,nd->d", shares, np.square(unit, out=unit)))
-    return np.array([least + span * mean, span * np.where(spread > 1e-13, spread, 1), least, most])
+class Scaling(_ColumnRanges):
+    """Holds each input to a margin around its training range, and standardises it.
 
-
-class Ranking(NamedTuple):
-    """Maps each column to its standardised rank, linearly between a few quantiles."""
-
-    knots: np.ndarray
-    ranks: np.ndarray
+    A value far from all others is no part of that range. It lands on the margin's edge, where it
+    stays distinct but cannot squeeze the other values together.
+    """
 
     @classmethod
-    def learn(cls, X: np.ndarray, weights: np.ndarray) -> "Ranking":
-        knots, ranks = np.zeros((2, X.shape[1], _KNOTS))
+    def learn(cls, X: Floats, weights: Floats) -> Self:
+        def summarise(column: Floats) -> list[float]:
+            far = far_inputs(column, weights)
+            return _summary(column, weights, column[~far] if far.any() else column)
+
+        if len(X) < _LEAST_ROWS_FOR_THREADS:
+            summaries = [summarise(column) for column in X.T]
+        else:
+            summaries = thread_map(summarise, list(X.T))
+        mean, scale, least, most = np.array(summaries).T.copy()
+        return cls(mean, scale, least, most)
+
+    def apply(self, X: Floats) -> Floats:
+        return self.standardise(X)
+
+
+class Unscaling(_ColumnRanges):
+    """Takes standardised outputs back to the targets' units, within a margin of their range."""
+
+    @classmethod
+    def learn(cls, Y: Floats, weights: Floats) -> Self:
+        mean, scale, least, most = np.array([_summary(y, weights, y) for y in Y.T]).T.copy()
+        return cls(mean, scale, least, most)
+
+    def apply(self, outputs: Floats) -> Floats:
+        return (outputs * self.scale + self.mean).clip(self.lower, self.upper)
+
+
+def _summary(column: Floats, weights: Floats, usual_values: Floats) -> list[float]:
+    """The mean, deviation, least and most of a column that is held near its usual values."""
+    least = float(usual_values.min())
+    most = float(usual_values.max())
+    if most - least <= _ROUNDING * abs(most):
+        return [least, 1.0, least, most]
+    span = most - least
+    position = ((column - least) / span).clip(-1, 2)  # In ranges, so that no square overflows.
+    total = weights.sum()
+    mean = np.einsum("n,n", weights, position) / total
+    position -= mean
+    deviation = np.sqrt(np.einsum("n,n,n", weights, position, position) / total)
+    return [least + span * mean, span * deviation, least, most]
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Appends each column's standardised rank, interpolated between a few quantiles."""
+
+    knots: Floats  # Of shape (columns, quantiles), as `ranks` is.
+    ranks: Floats
+
+    @classmethod
+    def learn(cls, X: Floats, weights: Floats) -> Self:
+        knots = np.zeros((X.shape[1], _KNOTS))
+        ranks = np.zeros((X.shape[1], _KNOTS))
         for index, column in enumerate(X.T):
             values, codes = np.unique(column, return_inverse=True)
             shares = np.bincount(codes, weights) / weights.sum()
-            middles = np.cumsum(shares) - shares / 2
-            chosen = np.searchsorted(middles, np.linspace(0, 1, _KNOTS)).clip(max=len(values) - 1)
-            knots[index], ranks[index] = values[chosen], (middles[chosen] - 0.5) * 12**0.5
+            mid_ranks = np.cumsum(shares) - shares / 2
+            chosen = np.searchsorted(mid_ranks, np.linspace(0, 1, _KNOTS)).clip(max=len(values) - 1)
+            knots[index] = values[chosen]
+            ranks[index] = (mid_ranks[chosen] - 0.5) * np.sqrt(12)  # A uniform's variance is 1/12.
         return cls(knots, ranks)
 
-    def apply(self, X: np.ndarray) -> np.ndarray:
-        return np.column_stack([*map(np.interp, X.T, self.knots, self.ranks)])
+    def apply(self, X: Floats) -> Floats:
+        ranked = [*map(np.interp, X.T, self.knots, self.ranks)]
+        return np.column_stack([X, *ranked])

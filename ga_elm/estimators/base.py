@@ -1,82 +1,157 @@
-"""Validation, scaling and labels, for all six estimators."""
+"""What every estimator does around its learning method: read, group and scale the rows."""
 
-from typing import Any, Self
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Literal, Self, TypeAlias
 
 import numpy as np
-from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils.class_weight import compute_sample_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator, is_regressor
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
-from ..data.scaling import Ranking, Scaling
-from ..network.network import Member, Network
+from ..data.indicators import find_inputs
+from ..data.scaling import Scaling
+from ..data.splitting import GroupedRows, group_rows
 from ..network.problem import Problem
 from ..objectives.base import check_weights
 from ..runtime.blas import serial_blas
 from ..runtime.checks import check_number
-from ..runtime.threads import thread_map
+from ..runtime.types import Floats, RandomState
 from ..search.seeding import resolve_seed
-from .calibration import calibrate, logits
+from .columns import Columns
+from .steps import Step, apply_steps, networks_in
+from .training import Learnt, TrainingRows
 
-_ROWS_PER_TASK = 4608
+ActivationName: TypeAlias = str | Callable[[Floats], Floats]
+Penalty: TypeAlias = float | Literal["auto"]
+Targets: TypeAlias = NDArray[np.generic]
 
 
-class ELMBase(BaseEstimator):
-    """A subclass supplies `_learn`, and a mixin below says what the targets mean."""
+class ELMBase(BaseEstimator):  # type: ignore[misc]
+    """A learning method supplies `_learn`. `Regressor` or `Classifier` says what targets mean."""
 
-    activation: Any
-    p: Any
-    C: Any
-    random_state: Any
-    network_: Network
-    ranking_: Ranking | None
+    C: Penalty
+    ordered: bool | None
+    random_state: RandomState
+
+    columns_: Columns | None
+    steps_: tuple[Step, ...]
+
     _searches = True
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from the rows of X. A sample weight of 2 counts as the row given twice."""
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Learn from the rows of X.
+
+        Parameters
+        ----------
+        X : array of numbers, or DataFrame, of shape (n_rows, n_inputs)
+            A DataFrame may hold text, categories, booleans and gaps.
+        y : array of shape (n_rows,) or, for regression, (n_rows, n_targets)
+        sample_weight : array of shape (n_rows,), optional
+            A weight of 2 counts as the row given twice.
+        """
         for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
             delattr(self, name)
         return self._fit(X, y, sample_weight)
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
-        X, Y, weights = self._rows(X, y, sample_weight)
-        if self._searches or self._cross_validates():
-            # Copies of a row must not fall on both sides of a hold-out. Sorting also frees the
-            # result from the order of the rows.
-            X, Y, weights = _merge_duplicates(X, Y, weights)
-        problem = self._scaled_problem(X, Y, weights)
-        with serial_blas:
-            self._finish(self._learn(problem), problem)
-        return self
+    @property
+    def n_neurons_(self) -> int:
+        """The number of hidden neurons in the fitted model."""
+        return sum(len(network.W) for network in networks_in(self.steps_))
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "network_")
+        return hasattr(self, "steps_")
 
-    def _learn(self, problem: Problem) -> Member:
+    def _learn(self, rows: TrainingRows, rng: np.random.Generator) -> Learnt:
+        """The learning method."""
         raise NotImplementedError
 
-    def _targets(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """y as a matrix of numbers, and the rows' final weights."""
+    def _read_targets(self, y: Targets) -> Floats:
+        """y as a matrix of numbers."""
         raise NotImplementedError
 
-    def _scale_targets(self, Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-        """What the network is to fit, and at which expectile."""
-        return Y, 0.5
+    def _fit_rows(self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator) -> None:
+        """Learn from unscaled rows, and set `steps_`."""
+        raise NotImplementedError
 
-    def _finish(self, member: Member, problem: Problem) -> None:
-        self.network_ = member.network
+    def _usable_weights(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
+        """The weights, with zero for rows that must not be learnt from."""
+        return weights
 
-    def _keep(self, arguments: dict[str, Any]) -> None:
-        """Store `__init__`'s arguments under their own names, as scikit-learn requires."""
-        for name in arguments.keys() - {"self"}:
-            setattr(self, name, arguments[name])
+    def _groups_rows(self, count: int) -> bool:
+        """Whether so many rows are sorted into groups, which any choice on held-out rows needs."""
+        return True
 
-    def _generator(self) -> np.random.Generator:
-        return np.random.default_rng(resolve_seed(self.random_state))
+    def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+        ordered = _is_in_time_order(X) if self.ordered is None else bool(self.ordered)
+        X, Y, weights, _ = self._read_rows(X, y, sample_weight, ordered)
+        if self._groups_rows(len(X)):
+            grouped = group_rows(X, Y, weights, ordered)
+        else:
+            grouped = GroupedRows(X, Y, weights, np.arange(len(X)))
+        inputs = self.columns_.inputs if self.columns_ else find_inputs(X)
+        whole = Problem(grouped.X, grouped.Y, grouped.weights)
+        rows = TrainingRows(whole, grouped.groups, inputs, ordered, not is_regressor(self))
+        rng = np.random.default_rng(resolve_seed(self.random_state))
+        with serial_blas:
+            self._fit_rows(rows, Scaling.learn(whole.X, whole.weights), rng)
+        return self
 
-    def _cross_validates(self) -> bool:
-        return self._fixed_C() is None or isinstance(self, ClassifierMixin)
+    def _learn_scaled(
+        self, rows: TrainingRows, scaled: Problem, rng: np.random.Generator
+    ) -> Learnt:
+        if self._searches:
+            # A search would amplify the last digits, which a change of units alters.
+            rounded_X = scaled.X.astype(np.float32).astype(np.float64)
+            rounded_Y = scaled.Y.astype(np.float32).astype(np.float64)
+            scaled = scaled._replace(X=rounded_X, Y=rounded_Y)
+        return self._learn(replace(rows, whole=scaled), rng)
+
+    def _read_rows(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, ordered: bool = False
+    ) -> Problem:
+        """The rows that count, as unscaled numbers. The first call decides how X is read."""
+        is_first = not hasattr(self, "steps_")
+        is_table = isinstance(X, pd.DataFrame) if is_first else self.columns_ is not None
+        regression = is_regressor(self)
+        checks = {"multi_output": regression, "y_numeric": regression}
+        if is_table:
+            table = X
+            if is_first:
+                validate_data(self, table, y, skip_check_array=True)
+            y = check_X_y(np.zeros((len(np.asarray(y)), 1)), y, estimator=self, **checks)[1]
+            if len(pd.DataFrame(table)) != len(y):
+                raise ValueError(f"X has {len(pd.DataFrame(table))} rows, but y has {len(y)}")
+        else:
+            X, y = validate_data(self, X, y, reset=is_first, dtype=np.float64, order="F", **checks)
+        Y = self._read_targets(np.asarray(y))
+        weights = check_weights(sample_weight, len(Y))
+
+        if is_first and is_table:
+            self.columns_, numbers = Columns.learn(X, Y, weights, ordered)
+        elif is_first:
+            self.columns_ = None
+            numbers = np.asarray(X)
+        else:
+            numbers = self._numbers(X) if is_table else np.asarray(X)
+        weights = self._usable_weights(numbers, Y, weights)
+        rows = Problem(numbers, Y, weights)
+        return rows if weights.all() else rows.take(weights > 0)
+
+    def _numbers(self, X: ArrayLike) -> Floats:
+        check_is_fitted(self)
+        if self.columns_:
+            return self.columns_.encode(X)
+        is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2
+        if is_plain and X.shape[1:] == (self.n_features_in_,) and X.size and np.isfinite(X).all():
+            return X  # scikit-learn's checks would take longer than predicting a row.
+        numbers: Floats = validate_data(self, X, dtype=np.float64, reset=False)
+        return numbers
+
+    def _outputs(self, X: ArrayLike) -> Floats:
+        numbers = self._numbers(X)
+        return apply_steps(self.steps_, numbers)
 
     def _fixed_C(self) -> float | None:
         if isinstance(self.C, str) and self.C == "auto":
@@ -84,107 +159,13 @@ class ELMBase(BaseEstimator):
         check_number("C, unless it is 'auto',", self.C, 0, np.inf, "(]")
         return float(self.C)
 
-    def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[np.ndarray, ...]:
-        regressor = isinstance(self, RegressorMixin)
-        checks: Any = {"dtype": np.float64, "multi_output": regressor, "y_numeric": regressor}
-        checks["order"] = "F"  # NumPy is several times faster along columns than across them.
-        X, y = validate_data(self, X, y, reset=not hasattr(self, "network_"), **checks)
-        Y, weights = self._targets(y, check_weights(sample_weight, len(X)))
-        used = check_weights(weights, len(X)) > 0
-        return (X, Y, weights) if used.all() else (X[used], Y[used], weights[used])
 
-    def _scaled_problem(self, X: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> Problem:
-        self.scaling_, self.ranking_ = _scaling(self, "scaling_", X, weights), None
-        X, (Y, tau) = self.scaling_.apply(X), self._scale_targets(Y, weights)
-        if (
-            self._searches
-        ):  # A search would amplify the last digits, which a change of units alters.
-            X, Y = (array.astype(np.float32).astype(np.float64) for array in (X, Y))
-        return Problem(X, Y, weights, tau)
-
-    def _outputs(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        X = validate_data(self, X, dtype=np.float64, reset=False)
-
-        def of_part(start: int) -> np.ndarray:
-            inputs = self.scaling_.apply(np.asfortranarray(X[start : start + _ROWS_PER_TASK]))
-            if self.ranking_:
-                inputs = np.hstack([inputs, self.ranking_.apply(inputs)])
-            return self.network_.predict(inputs)
-
-        return np.concatenate(thread_map(of_part, range(0, len(X), _ROWS_PER_TASK)))
-
-
-class Regressor(RegressorMixin, ELMBase):
-    tau: float
-
-    def predict(self, X: Any) -> np.ndarray:
-        outputs = self._outputs(X)
-        predictions = self.target_scaling_.undo(outputs)
-        return predictions[:, 0] if self.target_ndim_ == 1 else predictions
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.target_tags.multi_output = True
-        return tags
-
-    def _targets(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        check_number("tau", self.tau, 0, 1, "()")
-        Y = np.asarray(y, np.float64).reshape(len(weights), -1)
-        if hasattr(self, "network_") and Y.shape[1] != (outputs := self.network_.beta.shape[1]):
-            raise ValueError(f"y must have {outputs} outputs as before, got {Y.shape[1]}")
-        self.target_ndim_ = y.ndim
-        return Y, weights
-
-    def _scale_targets(self, Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, float]:
-        self.target_scaling_ = _scaling(self, "target_scaling_", Y, weights)
-        return self.target_scaling_.apply(Y), self.tau
-
-
-class Classifier(ClassifierMixin, ELMBase):
-    class_weight: Any
-    classes_: np.ndarray
-    calibration_: np.ndarray
-
-    def predict(self, X: Any) -> np.ndarray:
-        chosen = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[chosen]
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Probabilities calibrated on rows that the network had not learnt from."""
-        return softmax(logits(self._outputs(X), self.calibration_), axis=1)
-
-    def _targets(self, y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        check_classification_targets(y)
-        if not hasattr(self, "classes_"):
-            self.classes_ = np.unique(y)
-        members = y[:, None] == self.classes_
-        if not (known := members.any(axis=1)).all():
-            raise ValueError(f"the label {y[~known][0]!r} is not among the classes given at first")
-        if isinstance(self.class_weight, str) and self.class_weight == "balanced":
-            totals = weights @ members  # As repeated rows would give.
-            shares = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, np.inf)
-            return 2.0 * members - 1, weights * (members @ shares)
-        return 2.0 * members - 1, weights * compute_sample_weight(self.class_weight, y)
-
-    def _finish(self, member: Member, problem: Problem) -> None:
-        self.calibration_ = calibrate(member.unseen, problem.Y, problem.weights)
-        super()._finish(member, problem)
-
-
-def _scaling(estimator: ELMBase, name: str, X: np.ndarray, weights: np.ndarray) -> Scaling:
-    """Later pieces of data widen the range, but cannot change what the neurons were drawn for."""
-    if hasattr(estimator, "network_"):
-        return getattr(estimator, name).widened(X)
-    return Scaling.learn(X, weights)
-
-
-def _merge_duplicates(X: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, ...]:
-    key = np.zeros(len(X))  # Equal rows get equal keys, in an order that units do not change.
-    for number, column in enumerate([*X.T, *Y.T], 1):
-        key += np.sin(number) * ((column - column.min()) / (np.ptp(column) or 1))
-    order = np.argsort(key, kind="stable")
-    X, Y = X[order], Y[order]
-    new = np.r_[True, (X[1:] != X[:-1]).any(axis=1) | (Y[1:] != Y[:-1]).any(axis=1)]
-    merged = np.add.reduceat(weights[order], np.flatnonzero(new))
-    return (X, Y, merged) if new.all() else (X[new], Y[new], merged)
+def _is_in_time_order(X: ArrayLike) -> bool:
+    if not isinstance(X, pd.DataFrame):
+        return False
+    times = [X.index, *(column for _, column in X.select_dtypes(["datetime", "datetimetz"]).items())]
+    return any(
+        (time.dtype.kind == "M" or isinstance(time.dtype, pd.PeriodDtype))
+        and time.is_monotonic_increasing != time.is_monotonic_decreasing
+        for time in times
+    )

@@ -1,25 +1,38 @@
 """The models by name."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from ..runtime.checks import check_name
+from .classification import Classifier
 from .genetic import GAELMClassifier, GAELMRegressor
 from .gradient import GradientELMClassifier, GradientELMRegressor
 from .plain import ELMClassifier, ELMRegressor
+from .regression import Regressor
 
-# Name: regressor, classifier, settings.
-MODELS: dict[str, tuple[type, type, dict[str, Any]]] = {
-    "elm": (ELMRegressor, ELMClassifier, {}),
-    "gradient-elm": (GradientELMRegressor, GradientELMClassifier, {}),
-    "classic-ga-elm": (GAELMRegressor, GAELMClassifier, {"method": "classic"}),
-    "ga-elm": (GAELMRegressor, GAELMClassifier, {}),
+
+class Family(NamedTuple):
+    regressor: type[Regressor]
+    classifier: type[Classifier]
+    settings: Mapping[str, str]
+
+
+MODELS = {
+    "elm": Family(ELMRegressor, ELMClassifier, {}),
+    "gradient-elm": Family(GradientELMRegressor, GradientELMClassifier, {}),
+    "classic-ga-elm": Family(GAELMRegressor, GAELMClassifier, {"method": "classic"}),
+    "ga-elm": Family(GAELMRegressor, GAELMClassifier, {}),
 }
-ESTIMATORS = {kind for *kinds, _ in MODELS.values() for kind in kinds}
+ESTIMATORS = {
+    kind.__name__: kind for family in MODELS.values() for kind in (family.regressor, family.classifier)
+}
 
 
-def make_model(name: str, classification: bool, **settings: Any) -> Any:
-    *kinds, fixed = check_name("model", name, MODELS)
-    kind: Any = kinds[classification]
-    if unknown := settings.keys() - kind().get_params().keys():
-        raise ValueError(f"{kind.__name__} has no setting {unknown.pop()!r}")
-    return kind(**fixed | settings)
+def make_model(name: str, classification: bool, **settings: object) -> Regressor | Classifier:
+    family = check_name("model", name, MODELS)
+    model = family.classifier() if classification else family.regressor()
+    unknown = settings.keys() - model.get_params().keys()
+    if unknown:
+        raise ValueError(f"{type(model).__name__} has no setting {unknown.pop()!r}")
+    model.set_params(**{**family.settings, **settings})
+    return model

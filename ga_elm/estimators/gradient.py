@@ -1,106 +1,107 @@
-"""The gradient ELM: W by a quasi-Newton method, with the readout solved at each step."""
+"""The gradient ELM: W by a quasi-Newton method, with the readout solved at each step.
 
-from collections.abc import Callable
-from typing import Any
+That is variable projection: G. H. Golub and V. Pereyra, "The differentiation of pseudo-inverses
+and nonlinear least squares problems whose variables separate", 1973.
+"""
+
+import math
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from ..network import gradient
 from ..network.activations import Activation
-from ..network.layer import Layer, random_neurons
-from ..network.network import Member, Network
-from ..network.problem import Problem
-from ..network.readouts import PrimalReadout, check_size, ridge_penalty
-from ..objectives.folds import FoldFitness, decay
+from ..network.layer import Layer
+from ..network.network import Network
+from ..network.problem import LEAST_SQUARES
+from ..network.readouts import check_size, primal, ridge_penalty
 from ..runtime.checks import check_integer
-from .base import Classifier, ELMBase, Regressor
+from ..runtime.types import RandomState
+from .base import ActivationName, ELMBase, Penalty
+from .classification import Classifier, ClassWeight
+from .fold_networks import FoldNetworks, decay, training_loss
+from .regression import Regressor
+from .steps import Neurons
+from .training import Learnt, TrainingRows
 
-_FOLDS, _LEVELS, _DECADES, _PATIENCE = 4, 16, 0.5, 2
-_UNBOUNDED = (-np.inf, np.inf)
+_FOLDS = 4
+_STEPS_PER_LEVEL = 1 / 3  # As a share of `max_iter`: each level goes on from the one before.
 
 
+@dataclass(repr=False, eq=False)
 class _Gradient(ELMBase):
-    n_hidden: int
-    max_iter: int
+    n_hidden: int = 32
+    _: KW_ONLY
+    activation: ActivationName = "tanh"
+    p: float = 5
+    C: Penalty = "auto"
+    max_iter: int = 200
+    ordered: bool | None = None
+    random_state: RandomState = None
 
-    def _learn(self, problem: Problem) -> Member:
+    def _learn(self, rows: TrainingRows, rng: np.random.Generator) -> Learnt:
         check_integer("n_hidden", self.n_hidden, 1)
         check_integer("max_iter", self.max_iter, 1)
-        check_size(self.n_hidden, problem.X.size, copies=8)
-        rng, activation, C = self._generator(), Activation(self.activation, self.p), self._fixed_C()
-        classes, unseen = isinstance(self, Classifier), problem.Y[:0]
-        W = random_neurons(rng, self.n_hidden, problem.X.shape[1] + 1, gain=1)
-        if self._cross_validates():
-            folds = rng.permutation(len(problem.X)) % _FOLDS
-            fitness = FoldFitness(problem, folds, self.n_hidden, activation, C, classes)
-            best = self._lower_penalty(fitness, rng, levels=1 if C else _LEVELS)
-            W, C, unseen = best[: self.n_hidden], fitness.C(best), fitness.out_of_fold(best)
-        layer, rows, C = Layer(W, activation, True), problem.pack(), C or np.inf
-        loss = gradient.cross_entropy if classes else gradient.expectile_loss(problem.tau)
-        W, self.n_iter_ = gradient.descend(layer, rows, C, decay(layer, C), self.max_iter, loss)
-        layer, self.C_ = Layer(W, activation, True), C
-        return Member(
-            Network.of(layer, PrimalReadout(layer, problem).coefficients(ridge_penalty(C))), unseen
+        check_size(self.n_hidden, rows.whole.X.size, copies=2 * _FOLDS)
+        activation = Activation(self.activation, self.p)
+        folds = FoldNetworks(rows, rows.folds(_FOLDS, rng), self.n_hidden, activation)
+        C = self._fixed_C()
+        if C is None:
+            steps = math.ceil(_STEPS_PER_LEVEL * self.max_iter)
+            level = folds.follow_path(steps, rng, renew=folds.redraw_silent)
+        else:
+            level = folds.refine(folds.random_weights(rng), C, self.max_iter)
+        self.C_ = level.C
+
+        # The first fold's network goes on to learn from all rows.
+        packed = rows.whole.pack()
+        start = Layer(level.Ws[0], activation, intercept=True)
+        W, self.n_iter_ = gradient.descend(
+            start, packed, self.C_, decay(start, self.C_), self.max_iter, training_loss(rows)
         )
-
-    def _lower_penalty(
-        self, fitness: FoldFitness, rng: np.random.Generator, levels: int
-    ) -> np.ndarray:
-        """Refine at ever lower penalties, until the out-of-fold loss stops falling."""
-        steps = self.max_iter if levels == 1 else -(-self.max_iter // 3)
-        path: list[np.ndarray] = []
-        losses: list[float] = []
-        while len(path) < levels and (not path or np.argmin(losses) >= len(path) - _PATIENCE):
-            if path:
-                start = fitness.loosen(fitness.redraw_silent(path[-1], rng), _DECADES)
-            else:
-                start = fitness.random_array(rng)
-            path.append(fitness.refine(start, steps, _UNBOUNDED))
-            losses.append(fitness(path[-1]))
-        return path[np.argmin(losses)]
+        layer = Layer(W, activation, intercept=True)
+        solution = primal.solve(layer, packed, ridge_penalty(self.C_), rows.whole.tau)
+        return Learnt((Neurons(Network.of(layer, solution.coefficients)),), level.unseen)
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class GradientELMRegressor(_Gradient, Regressor):
     """An ELM for regression whose input weights are optimised by L-BFGS.
 
     Parameters
     ----------
-    C : positive float, `inf` or "auto"
+    n_hidden : int, default=32
+    activation : {"tanh", "sigmoid", "relu", "p"} or callable, default="tanh"
+    C : positive float, inf or "auto", default="auto"
         1/C penalises both β and W. "auto" chooses `C_` by cross-validation.
-    max_iter : the most gradients to compute for the final network
+    max_iter : int, default=200
+        The most gradients to compute for the final network.
+    p, ordered, random_state, tau
+        As for `ELMRegressor`.
 
-    The other parameters are `ELMRegressor`'s.
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from ga_elm import GradientELMRegressor
+    >>> X, y = make_friedman1(600, random_state=0)
+    >>> model = GradientELMRegressor(12, random_state=0).fit(X[:400], y[:400])
+    >>> model.score(X[400:], y[400:]) > 0.99
+    True
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 32,
-        *,
-        activation: str | Callable[..., Any] = "tanh",
-        p: float = 5,
-        C: float | str = "auto",
-        tau: float = 0.5,
-        max_iter: int = 200,
-        random_state: Any = None,
-    ) -> None:
-        self._keep(locals())
+    tau: float = LEAST_SQUARES
 
 
+@dataclass(repr=False, eq=False, kw_only=True)
 class GradientELMClassifier(_Gradient, Classifier):
     """An ELM for classification whose input weights minimise the cross-entropy, by L-BFGS.
 
-    The parameters are `GradientELMRegressor`'s, with `class_weight` for `tau`.
+    Parameters
+    ----------
+    n_hidden, activation, p, C, max_iter, ordered, random_state
+        As for `GradientELMRegressor`.
+    class_weight : dict or "balanced", optional
+        As for `ELMClassifier`.
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 32,
-        *,
-        activation: str | Callable[..., Any] = "tanh",
-        p: float = 5,
-        C: float | str = "auto",
-        class_weight: Any = None,
-        max_iter: int = 200,
-        random_state: Any = None,
-    ) -> None:
-        self._keep(locals())
+    class_weight: ClassWeight = None

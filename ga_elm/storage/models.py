@@ -1,123 +1,77 @@
 """Model files: an npz archive of arrays, with everything else in its JSON header."""
 
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
-from ..data.encoder import TableEncoder
-from ..data.scaling import Ranking, Scaling
-from ..data.schema import Schema
-from ..estimators.catalogue import ESTIMATORS
-from ..network.activations import Activation
+from ..estimators.base import ELMBase
+from ..estimators.steps import apply_steps
 from ..network.network import Network
 from ..runtime.files import PathLike, read_archive, reading, write_archive
-from .schema_1 import schema_from_version_1
+from . import model_1
+from .kinds import KINDS
+from .values import Arrays, decode, encode
 
-_VERSION = 1
-# The only classes that a file can name, so that opening one runs no code of its choosing.
-_ESTIMATORS = {kind.__name__: kind for kind in ESTIMATORS}
-_RECORDS = {kind.__name__: kind for kind in (Network, Activation, Scaling, Ranking)}
-_OPERATORS = ("selection", "crossover", "mutation")
+Model: TypeAlias = "ELMBase | Pipeline | Network"
 
-
-def save_model(estimator: Any, path: PathLike) -> None:
-    """Save a fitted ga_elm estimator, or a pipeline of a `TableEncoder` and one."""
-    check_is_fitted(estimator)
-    arrays: dict[str, np.ndarray] = {}
-    write_archive(path, "model", _VERSION, {"model": _encode(estimator, arrays)}, arrays)
+_VERSION = 2
+_BUILDERS = {name: kind.from_fields for name, kind in KINDS.items()}
 
 
-def load_model(path: PathLike) -> Any:
+def save_model(estimator: Model, path: PathLike) -> None:
+    """Save a fitted model, in a file that holds no code and that later releases open.
+
+    Parameters
+    ----------
+    estimator : a ga_elm estimator, a pipeline of a `TableEncoder` and one, or a network
+        A network is what `ELMFitness.network` returns.
+    path : str or Path
+        It is replaced whole or not at all.
+
+    Examples
+    --------
+    >>> import tempfile, ga_elm
+    >>> model = ga_elm.ELMRegressor(random_state=0).fit([[0], [1], [2], [3]], [1, 3, 5, 7])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     ga_elm.save_model(model, f"{folder}/model.npz")
+    ...     ga_elm.load_model(f"{folder}/model.npz").predict([[2]]).round(1)
+    array([5.])
+    """
+    if not isinstance(estimator, Network):
+        check_is_fitted(estimator)
+    arrays: Arrays = {}
+    header = {"model": encode(estimator, KINDS, arrays)}
+    _checked(estimator)  # A file that could not be opened must not replace one that can.
+    write_archive(path, "model", _VERSION, header, arrays)
+
+
+def load_model(path: PathLike) -> Model:
+    """Open what `save_model` or `ga-elm fit` wrote, in this or an earlier release.
+
+    Parameters
+    ----------
+    path : str or Path
+    """
     header, arrays = read_archive(path, "model", _VERSION)
     with reading(path, "model"):
-        model = _decode(header["model"], arrays)
-        _try_out(model[-1] if isinstance(model, Pipeline) else model)
-    return model
+        builders = model_1.BUILDERS if header["version"] == 1 else _BUILDERS
+        return _checked(decode(header["model"], builders, arrays))
 
 
-def _try_out(estimator: Any) -> None:
+def _checked(model: object) -> Model:
     """Parts that do not fit together must fail now, and not in the middle of a user's program."""
-    names = getattr(estimator, "feature_names_in_", None)
-    row = estimator.scaling_.mean[None]
-    estimator.predict(row if names is None else pd.DataFrame(row, columns=names))
-
-
-def _encode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    """Plain values stay as they are. Anything else becomes `[type, content]`."""
-
-    def fields(items: dict[str, Any]) -> dict[str, Any]:
-        return {name: _encode(item, arrays) for name, item in items.items()}
-
-    name, value = type(value).__name__, value.item() if isinstance(value, np.generic) else value
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, np.ndarray):
-        if value.dtype.kind in "OU":
-            return ["labels", [value.dtype.kind, [_encode(label, arrays) for label in value]]]
-        arrays[key := f"array{len(arrays)}"] = value
-        return ["array", key]
-    if isinstance(value, pd.DataFrame):
-        return ["table", fields({column: value[column].to_numpy() for column in value})]
-    if type(value) is TableEncoder:
-        return ["Schema", value.schema_.to_json()]
-    if type(value) is Pipeline:
-        return ["Pipeline", fields(dict(value.steps))]
-    if type(value) is _ESTIMATORS.get(name):
-        learnt = {key: item for key, item in vars(value).items() if key.endswith("_")}
-        return [name, fields(_settings(value) | learnt)]
-    if isinstance(value, Activation):
-        return [name, fields({"activation": value.given, "p": value.p})]
-    if type(value) is _RECORDS.get(name):
-        return [name, fields(value._asdict() if isinstance(value, tuple) else vars(value))]
-    if isinstance(value, dict):
-        return ["dict", [[_encode(part, arrays) for part in item] for item in value.items()]]
-    if isinstance(value, list | tuple):
-        return ["list", [_encode(item, arrays) for item in value]]
-    raise ValueError(
-        f"a model file holds no code, so it cannot store {value!r}; use ga_elm's own estimators "
-        "and an activation by name"
-    )
-
-
-def _settings(estimator: BaseEstimator) -> dict[str, Any]:
-    """Predicting needs neither a generator nor a user's operator, which is noted by name."""
-    settings = estimator.get_params(deep=False)
-    for kind in _OPERATORS:
-        if callable(operator := settings.get(kind)):
-            settings[kind] = f"custom: {getattr(operator, '__name__', type(operator).__name__)}"
-    if isinstance(settings.get("random_state"), np.random.RandomState | np.random.Generator):
-        settings["random_state"] = None
-    return settings
-
-
-def _decode(value: Any, arrays: dict[str, np.ndarray]) -> Any:
-    if not isinstance(value, list):
-        return value
-    kind, content = value
-    if kind == "array":
-        return arrays[content]
-    if kind == "Schema":
-        return TableEncoder.from_schema(Schema.from_json(content))
-    if kind == "labels":
-        return np.array(content[1], {"O": object, "U": str}[content[0]])
-    if kind == "list":
-        return [_decode(item, arrays) for item in content]
-    if kind == "dict":
-        return {key: _decode(item, arrays) for key, item in content}
-    fields = {name: _decode(item, arrays) for name, item in content.items()}
-    if kind == "table":
-        return pd.DataFrame(fields)
-    if kind == "TableEncoder":
-        return TableEncoder.from_schema(schema_from_version_1(fields))
-    if kind == "Pipeline":
-        return Pipeline(list(fields.items()))
-    if kind in _RECORDS:
-        return _RECORDS[kind](**fields)
-    learnt = {name: fields.pop(name) for name in list(fields) if name.endswith("_")}
-    estimator = _ESTIMATORS[kind](**fields)
-    vars(estimator).update(learnt)
-    return estimator
+    if isinstance(model, Network):
+        model.predict(np.zeros((1, model.W.shape[1] - 1)))
+        return model
+    estimator = model[-1] if isinstance(model, Pipeline) else model
+    if not isinstance(estimator, ELMBase):
+        raise ValueError(f"a model must end in one of ga_elm's estimators, got {estimator!r}")
+    width = len(estimator.columns_.inputs) if estimator.columns_ else estimator.n_features_in_
+    outputs = apply_steps(estimator.steps_, np.zeros((1, width)))
+    if not np.isfinite(outputs).all():
+        raise ValueError("the model's predictions are not finite")
+    if outputs.shape[1] != len(getattr(estimator, "classes_", outputs.T)):
+        raise ValueError("the model's outputs do not match its classes")
+    return model

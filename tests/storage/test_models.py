@@ -52,7 +52,7 @@ def test_what_cannot_be_saved_leaves_the_old_file(data, path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"version": 2}, "version 2, newer than 1"),
+        ({"version": 3}, "version 3, newer than 2"),
         ({"format": "ga_elm checkpoint"}, "it is a ga_elm checkpoint"),
         ({"model": ["os.system", {}]}, "damaged"),
         ({"model": 3}, "damaged"),

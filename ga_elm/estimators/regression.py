@@ -1,0 +1,122 @@
+"""What all regressors share: scaled targets, mistyped targets, and intervals."""
+
+import warnings
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import RegressorMixin
+from sklearn.utils import Tags
+
+from ..data.outliers import odd_targets
+from ..data.scaling import Scaling, Unscaling
+from ..network.problem import Problem
+from ..runtime.checks import check_number
+from ..runtime.types import Floats, Indices
+from .base import ELMBase, Targets
+from .intervals import Intervals, learn_intervals
+from .steps import KeepSign, Step, apply_steps
+from .training import TrainingRows
+
+# So many targets of one sign show that the other cannot occur, as for counts or prices.
+_LEAST_ROWS_FOR_SIGN = 50
+
+
+class OddTargetWarning(UserWarning):
+    """Rows were left out of a fit, because their targets look mistyped."""
+
+
+class Regressor(RegressorMixin, ELMBase):  # type: ignore[misc]
+    """Its steps are a `Scaling`, the learning method's own, an `Unscaling` and a `KeepSign`."""
+
+    tau: float
+
+    intervals_: Intervals | None
+    odd_rows_: Indices
+    target_ndim_: int
+
+    def predict(self, X: ArrayLike) -> Floats:
+        """Predict the targets, in the shape that y had.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (n_rows, n_inputs)
+        """
+        predicted = self._outputs(X)
+        return predicted[:, 0] if self.target_ndim_ == 1 else predicted
+
+    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> Floats:
+        """Give conformal intervals, from errors on rows that the model did not learn from.
+
+        Parameters
+        ----------
+        X : array or DataFrame of shape (n_rows, n_inputs)
+        coverage : float between 0 and 1
+            The share of new rows, like the training rows, whose target lies in its interval.
+
+        Returns
+        -------
+        array of shape (n_rows, 2), or (n_rows, n_targets, 2)
+            The lower and the upper ends.
+        """
+        numbers = self._numbers(X)
+        if self.intervals_ is None:
+            raise ValueError(
+                "this model has no held-out errors to make intervals from: it had too few rows, or "
+                "comes from a version 1 file; fit it again"
+            )
+        predicted = apply_steps(self.steps_, numbers)
+        half_widths = self.intervals_.half_widths(numbers, predicted, coverage)
+        keep_sign = self.steps_[-1]
+        ends = [keep_sign.apply(predicted - half_widths), keep_sign.apply(predicted + half_widths)]
+        intervals = np.stack(ends, axis=-1)
+        return intervals[:, 0] if self.target_ndim_ == 1 else intervals
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags
+
+    def _read_targets(self, y: Targets) -> Floats:
+        check_number("tau", self.tau, 0, 1, "()")
+        self.target_ndim_ = y.ndim
+        return np.asarray(y, np.float64).reshape(len(y), -1)
+
+    def _usable_weights(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
+        counted = np.flatnonzero(weights)
+        rows = Problem(X, Y, weights)
+        rows = rows if weights.all() else rows.take(counted)
+        self.odd_rows_ = counted[odd_targets(rows.X, rows.Y, rows.weights)]
+        if len(self.odd_rows_) == 0:
+            return weights
+        warnings.warn(
+            f"the rows at positions {self.odd_rows_.tolist()} are left out: their targets lie far "
+            "from all others, and look mistyped",
+            OddTargetWarning,
+            stacklevel=5,  # The caller of `fit`.
+        )
+        usable = weights.copy()
+        usable[self.odd_rows_] = 0
+        return usable
+
+    def _fit_rows(self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator) -> None:
+        X, Y, weights, _ = rows.whole
+        unscaling = Unscaling.learn(Y, weights)
+        scaled = Problem(scaling.apply(X), unscaling.standardise(Y), weights, self.tau)
+        learnt = self._learn_scaled(rows, scaled, rng)
+        to_units = (replace(unscaling, margin=learnt.margin), signs_of(unscaling, weights.sum()))
+        self.steps_ = (replace(scaling, margin=learnt.margin), *learnt.steps, *to_units)
+        self.intervals_ = intervals_from(rows, learnt.unseen, to_units, rng)
+
+
+def signs_of(targets: Unscaling, row_count: float) -> KeepSign:
+    """The step that keeps each prediction to the sign that all its training targets had."""
+    signs = np.select([targets.least >= 0, targets.most <= 0], [1.0, -1.0], 0.0)
+    return KeepSign(signs if row_count >= _LEAST_ROWS_FOR_SIGN else np.zeros_like(signs))
+
+
+def intervals_from(
+    rows: TrainingRows, unseen: Floats, to_units: tuple[Step, ...], rng: np.random.Generator
+) -> Intervals | None:
+    """Intervals from unscaled rows, and their groups' standardised held-out outputs."""
+    return learn_intervals(rows, apply_steps(to_units, unseen)[rows.groups], rng)

@@ -1,0 +1,59 @@
+"""The readout of a fixed layer, with its ridge chosen on rows that are properly held out."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..data.splitting import deal_folds
+from ..network.layer import Layer
+from ..network.network import Network
+from ..network.problem import LEAST_SQUARES, Problem
+from ..network.readouts import SpectralReadout
+from ..runtime.types import Floats
+from .training import TrainingRows
+
+TIME_FOLDS = 6  # Long runs, so that few held-out rows have a neighbour among the others.
+
+
+class RidgeFit(NamedTuple):
+    network: Network
+    ridge: float
+    unseen: Floats  # As in `Learnt`.
+    gram: Floats  # Of all rows, as `Layer.gram` gives it.
+
+
+def fit_ridge(layer: Layer, rows: TrainingRows, ridge: float | None = None) -> RidgeFit:
+    """Solve the readout. With no `ridge`, take the one with the least held-out squared error.
+
+    Groups are left out one at a time or, in time order, in a few long runs.
+    """
+    whole = SpectralReadout(layer, rows.whole)
+    pooled = whole if rows.pooled is rows.whole else SpectralReadout(layer, rows.pooled)
+    if rows.ordered and len(rows.groups) > 1:
+        if ridge is None:
+            ridge = _best_in_time_folds(layer, rows.pooled, pooled.ridges)
+        unseen = _time_fold_outputs(layer, rows.pooled, np.array([ridge]))[0]
+    else:
+        if ridge is None:
+            ridge = pooled.best_ridge_by_leave_one_out()
+        unseen = pooled.left_out(ridge)
+    return RidgeFit(Network.of(layer, whole.coefficients(ridge)), ridge, unseen, whole.gram)
+
+
+def _best_in_time_folds(layer: Layer, problem: Problem, ridges: Floats) -> float:
+    errors = _time_fold_outputs(layer, problem._replace(tau=LEAST_SQUARES), ridges)
+    errors -= problem.Y
+    return float(ridges[np.einsum("rno,rno,n->r", errors, errors, problem.weights).argmin()])
+
+
+def _time_fold_outputs(layer: Layer, problem: Problem, ridges: Floats) -> Floats:
+    """Each run's outputs from the fit to the other runs, of shape (ridges, rows, outputs)."""
+    folds = deal_folds(np.arange(len(problem.X)), TIME_FOLDS, None)
+    outputs = np.empty((len(ridges), *problem.Y.shape))
+    for fold in np.unique(folds):
+        held = folds == fold
+        readout = SpectralReadout(layer, problem.take(~held))
+        side_by_side = np.hstack([readout.coefficients(ridge) for ridge in ridges])
+        predicted = layer.outputs(problem.take(held).pack(), side_by_side)
+        outputs[:, held] = np.split(predicted, len(ridges), axis=1)
+    return outputs
