@@ -163,7 +163,10 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
 def _is_in_time_order(X: ArrayLike) -> bool:
     if not isinstance(X, pd.DataFrame):
         return False
-    times = [X.index, *(column for _, column in X.select_dtypes(["datetime", "datetimetz"]).items())]
+    times = [
+        X.index,
+        *(column for _, column in X.select_dtypes(["datetime", "datetimetz"]).items()),
+    ]
     return any(
         (time.dtype.kind == "M" or isinstance(time.dtype, pd.PeriodDtype))
         and time.is_monotonic_increasing != time.is_monotonic_decreasing

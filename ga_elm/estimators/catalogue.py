@@ -24,7 +24,9 @@ MODELS = {
     "ga-elm": Family(GAELMRegressor, GAELMClassifier, {}),
 }
 ESTIMATORS = {
-    kind.__name__: kind for family in MODELS.values() for kind in (family.regressor, family.classifier)
+    kind.__name__: kind
+    for family in MODELS.values()
+    for kind in (family.regressor, family.classifier)
 }
 
 

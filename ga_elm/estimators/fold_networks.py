@@ -105,7 +105,9 @@ class FoldNetworks:
             layer = Layer(Ws[fold], self._activation, intercept=True)
             W, _ = gradient.descend(layer, packed, C, decay(layer, C), steps, loss, single=single)
             layer = Layer(W, self._activation, intercept=True)
-            return Network.of(layer, primal.solve(layer, packed, ridge_penalty(C), tau).coefficients)
+            return Network.of(
+                layer, primal.solve(layer, packed, ridge_penalty(C), tau).coefficients
+            )
 
         networks = thread_map(fit_fold, range(len(Ws)))
         unseen = np.empty_like(Y)

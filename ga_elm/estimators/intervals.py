@@ -84,7 +84,9 @@ def learn_intervals(
     W[::2, X.shape[1] : -1] *= np.sqrt(features.shape[1])
     taught = errors.clip(max=np.quantile(errors, _LARGEST_TAUGHT, axis=0))
     groups = np.unique(rows.groups[known], return_inverse=True)[1]
-    error_rows = replace(rows, whole=Problem(scaling.apply(features), taught, weights), groups=groups)
+    error_rows = replace(
+        rows, whole=Problem(scaling.apply(features), taught, weights), groups=groups
+    )
     sizes = fit_ridge(Layer(W, Activation("tanh"), intercept=True), error_rows)
 
     scores = errors / sizes.unseen[groups].clip(_LEAST_SIZE)

@@ -167,7 +167,9 @@ class ELMRegressor(_Plain, Regressor):
         return not is_one_solve or count < _LEAST_STRIDE * _SAMPLED_ROWS
 
     @available_if(lambda self: self.tau == LEAST_SQUARES)  # type: ignore[untyped-decorator]
-    def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """Learn from more rows. The first piece fixes the scaling, so it should be typical.
 
         An expectile needs all rows at once, so this is available only for `tau=0.5`.
@@ -183,13 +185,17 @@ class ELMRegressor(_Plain, Regressor):
         unscaling = self.steps_[2]
         assert isinstance(unscaling, Unscaling)
         if Y.shape[1] != len(unscaling.mean):
-            raise ValueError(f"y must have {len(unscaling.mean)} outputs as before, got {Y.shape[1]}")
+            raise ValueError(
+                f"y must have {len(unscaling.mean)} outputs as before, got {Y.shape[1]}"
+            )
         unscaling = unscaling.widened(Y.min(axis=0), Y.max(axis=0))
         scaled = Problem(scaling.apply(X), unscaling.standardise(Y), weights)
         neurons, unseen = self._add_rows(replace(rows, whole=scaled))
         to_units = (unscaling, signs_of(unscaling, _total_weight(self.gram_)))
         self.steps_ = (scaling, neurons, *to_units)
-        if self.intervals_ is None or len(X) >= min(self.intervals_.count, _LEAST_ROWS_FOR_INTERVALS):
+        if self.intervals_ is None or len(X) >= min(
+            self.intervals_.count, _LEAST_ROWS_FOR_INTERVALS
+        ):
             rng = np.random.default_rng(resolve_seed(self.random_state))
             self.intervals_ = intervals_from(rows, unseen, to_units, rng)
         return self

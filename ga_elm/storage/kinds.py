@@ -34,7 +34,9 @@ def _estimator_fields(estimator: ELMBase) -> Fields:
         name: value if name == "activation" else _storable(value)
         for name, value in estimator.get_params(deep=False).items()
     }
-    fitted = {name: vars(estimator)[f"{name}_"] for name in _FITTED if f"{name}_" in vars(estimator)}
+    fitted = {
+        name: vars(estimator)[f"{name}_"] for name in _FITTED if f"{name}_" in vars(estimator)
+    }
     labels = fitted["history"].attrs if "history" in fitted else {}
     return {"settings": settings, "history_labels": labels, **fitted}
 

@@ -74,7 +74,9 @@ def encode(value: object, kinds: Mapping[str, Kind], arrays: Arrays) -> Json:
     )
 
 
-def decode(value: Json, builders: Mapping[str, Callable[[Fields], object]], arrays: Arrays) -> object:
+def decode(
+    value: Json, builders: Mapping[str, Callable[[Fields], object]], arrays: Arrays
+) -> object:
     """Undo `encode`. Only the `builders` make objects, so a file runs no code of its choosing."""
 
     def inner(part: Json) -> object:

@@ -20,11 +20,25 @@ def fit_wide(context: Context) -> list[Member]:
     X, Y, weights, tau = context.rows.pooled
     values, ranks = np.hsplit(X, 2)
     fitness = RecipeFitness(
-        values, Y, settings.n_hidden, settings.activation, context.activation.p, settings.C,
-        sample_weight=weights, tau=tau, ranked=ranks, random_state=int(context.rng.integers(2**32)),
+        values,
+        Y,
+        settings.n_hidden,
+        settings.activation,
+        context.activation.p,
+        settings.C,
+        sample_weight=weights,
+        tau=tau,
+        ranked=ranks,
+        random_state=int(context.rng.integers(2**32)),
     )
     plan = {name: value for name, value in settings.search.items() if value not in _NEED_NEURONS}
-    defaults = {"bits": 6, "gray": True, "crossover": "uniform", "population_size": _POPULATION, "generations": 9}
+    defaults = {
+        "bits": 6,
+        "gray": True,
+        "crossover": "uniform",
+        "population_size": _POPULATION,
+        "generations": 9,
+    }
     defaults["mutation_rate"] = min(0.15, 3 / fitness.shape[0])
     size = plan.get("population_size", _POPULATION)
     initial = [fitness.random_recipe(context.rng) for _ in range(size)]
@@ -40,6 +54,9 @@ def fit_wide(context: Context) -> list[Member]:
         return Member(Network.of(layer, coefficients), unseen + fitness.target_mean)
 
     members = [fit(1)]
-    if len(X) > 5 * len(fitness.sample.X) and blend_shares([*members, *context.members.values()], context.rows)[0] > 0.25:
+    if (
+        len(X) > 5 * len(fitness.sample.X)
+        and blend_shares([*members, *context.members.values()], context.rows)[0] > 0.25
+    ):
         members.append(fit(5))
     return members
