@@ -6,7 +6,7 @@ from dataclasses import KW_ONLY, dataclass
 import numpy as np
 
 from ..network.problem import LEAST_SQUARES
-from ..runtime.checks import check_integer, check_name
+from ..runtime.checks import check_integer, check_name, check_number
 from ..runtime.types import RandomState
 from ..search.toolbox import Operator
 from .base import ActivationName, ELMBase, Penalty
@@ -38,6 +38,7 @@ class _Genetic(ELMBase):
     population_size: int | None = None
     generations: int | None = None
     refine_steps: int = 120
+    time_limit: float | None = None
     ordered: bool | None = None
     verbose: bool = False
     random_state: RandomState = None
@@ -45,6 +46,8 @@ class _Genetic(ELMBase):
     def _learn(self, rows: TrainingRows, rng: np.random.Generator) -> Learnt:
         method = check_name("method", self.method, METHODS)
         check_integer("refine_steps", self.refine_steps, 0)
+        if self.time_limit is not None:
+            check_number("time_limit", self.time_limit, 0, np.inf, "()")
         given = {name: getattr(self, name) for name in _SEARCH_SETTINGS}
         search = {name: value for name, value in given.items() if value is not None}
         settings = Settings(
@@ -53,6 +56,7 @@ class _Genetic(ELMBase):
             self.p,
             self._fixed_C(),
             self.refine_steps,
+            self.time_limit,
             search | {"progress": self.verbose},
         )
         evolved = method(rows, settings, rng)

@@ -27,7 +27,7 @@ from .base import ActivationName, ELMBase, Penalty
 from .calibration import recalibrate
 from .classification import Classifier, ClassWeight
 from .regression import Regressor, intervals_from, signs_of
-from .ridge import fit_ridge
+from .ridge import clearly_better, fit_ridge
 from .steps import Neurons, Softmax
 from .training import Learnt, TrainingRows
 
@@ -36,6 +36,9 @@ _LEAST_ROWS_FOR_INTERVALS = 200
 # A long fit at a fixed C holds out so many rows for its intervals, and at most a fifth of all.
 _SAMPLED_ROWS = 2000
 _LEAST_STRIDE = 5
+# Fewer rows than neurons may show no more than a trend, which an almost linear layer finds better.
+_FEW_ROWS = 200
+_GENTLE_GAIN = 0.1
 
 
 @dataclass(repr=False, eq=False)
@@ -59,6 +62,9 @@ class _Plain(ELMBase):
         C = self._fixed_C()
         if self._groups_rows(len(rows.pooled.X)):
             fit = fit_ridge(layer, rows, None if C is None else ridge_penalty(C))
+            if C is None and self.weight_scale is None and len(rows.pooled.X) < _FEW_ROWS:
+                gentle = fit_ridge(replace(layer, W=_GENTLE_GAIN * W), rows)
+                fit = fit if clearly_better(fit.unseen, gentle.unseen, rows) else gentle
             self.C_ = C or 1 / fit.ridge
             self.gram_ = fit.gram
             return Learnt((Neurons(fit.network),), fit.unseen)

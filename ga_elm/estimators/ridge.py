@@ -7,7 +7,7 @@ import numpy as np
 from ..data.splitting import deal_folds
 from ..network.layer import Layer
 from ..network.network import Network
-from ..network.problem import LEAST_SQUARES, Problem
+from ..network.problem import LEAST_SQUARES, Problem, expectile_weights
 from ..network.readouts import SpectralReadout
 from ..runtime.types import Floats
 from .training import TrainingRows
@@ -38,6 +38,22 @@ def fit_ridge(layer: Layer, rows: TrainingRows, ridge: float | None = None) -> R
             ridge = pooled.best_ridge_by_leave_one_out()
         unseen = pooled.left_out(ridge)
     return RidgeFit(Network.of(layer, whole.coefficients(ridge)), ridge, unseen, whole.gram)
+
+
+def clearly_better(outputs: Floats, simpler: Floats, rows: TrainingRows) -> bool:
+    """By a standard error. Short of that, the simpler model is the safer bet far from the data."""
+    _, Y, weights, tau = rows.pooled
+
+    def losses(predicted: Floats) -> Floats:
+        errors = Y - predicted
+        each: Floats = weights * (expectile_weights(errors, tau) * errors**2).sum(axis=1)
+        return each
+
+    gains = losses(simpler) - losses(outputs)
+    gains = gains[np.isfinite(gains)]
+    if rows.ordered:  # Neighbours gain or lose together, so only long runs are independent.
+        gains = np.array([run.sum() for run in np.array_split(gains, TIME_FOLDS)])
+    return bool(gains.sum() > np.sqrt(len(gains)) * gains.std())
 
 
 def _best_in_time_folds(layer: Layer, problem: Problem, ridges: Floats) -> float:

@@ -19,6 +19,7 @@ class Settings:
     p: float | None
     C: float | None
     refine_steps: int
+    time_limit: float | None
     search: SearchPlan
 
 

@@ -24,7 +24,7 @@ RECORDS = (Columns, Scaling, Ranking, Neurons, Network, Unscaling, KeepSign, Sof
 _FITTED = (
     *("columns", "steps", "intervals"),
     *("n_features_in", "feature_names_in", "classes", "target_ndim"),
-    *("C", "n_iter", "odd_rows", "history"),
+    *("C", "n_iter", "odd_rows", "history", "front", "support"),
     "gram",  # For `partial_fit`.
 )
 

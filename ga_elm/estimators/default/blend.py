@@ -9,7 +9,6 @@ from scipy.optimize import nnls
 from ...network.network import Network
 from ...network.problem import LEAST_SQUARES, Problem, expectile_weights
 from ...runtime.types import Floats
-from ..ridge import TIME_FOLDS
 from ..training import TrainingRows, group_expectiles
 from .member import Member
 
@@ -50,19 +49,3 @@ def expectiles(problem: Problem) -> Floats:
     one_group = np.zeros(len(problem.Y), np.intp)
     each: Floats = group_expectiles(problem.Y, problem.weights, one_group, problem.tau)[0]
     return each
-
-
-def clearly_better(outputs: Floats, simpler: Floats, rows: TrainingRows) -> bool:
-    """By a standard error. Short of that, the simpler model is the safer bet far from the data."""
-    _, Y, weights, tau = rows.pooled
-
-    def losses(predicted: Floats) -> Floats:
-        errors = Y - predicted
-        each: Floats = weights * (expectile_weights(errors, tau) * errors**2).sum(axis=1)
-        return each
-
-    gains = losses(simpler) - losses(outputs)
-    gains = gains[np.isfinite(gains)]
-    if rows.ordered:  # Neighbours gain or lose together, so only long runs are independent.
-        gains = np.array([run.sum() for run in np.array_split(gains, TIME_FOLDS)])
-    return bool(gains.sum() > np.sqrt(len(gains)) * gains.std())

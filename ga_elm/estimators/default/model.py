@@ -4,10 +4,11 @@ import numpy as np
 
 from ...data.scaling import Ranking
 from ...network.activations import Activation
+from ..ridge import clearly_better
 from ..settings import Evolved, Settings
 from ..steps import Neurons
 from ..training import Learnt, TrainingRows
-from .blend import blend, blend_shares, clearly_better, expectiles
+from .blend import blend, blend_shares, expectiles
 from .linear import fit_linear
 from .member import Context, MemberMaker
 from .small import MANY_ROWS, fit_small_networks

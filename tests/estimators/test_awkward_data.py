@@ -1,0 +1,222 @@
+"""Ordinary tables on which a model with default settings must not be silently wrong."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import make_classification, make_friedman1
+from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import LogisticRegression, RidgeCV
+from sklearn.metrics import log_loss, r2_score, roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import ga_elm
+from ga_elm.estimators.catalogue import MODELS, make_model
+from ga_elm.estimators.regression import OddTargetWarning
+
+TEST_ROWS = 2000
+every_model = pytest.mark.parametrize("name", MODELS)
+
+
+def one_hot(codes, levels):
+    return np.eye(levels)[codes]
+
+
+def flags(rng, count, rows):
+    X = rng.integers(2, size=(rows + TEST_ROWS, count)) * 1.0
+    return X, 4 * (X - 0.5).mean(axis=1) * np.sqrt(count)
+
+
+def category(rng, rows):
+    codes = rng.integers(60, size=rows + TEST_ROWS)
+    return one_hot(codes, 60), 2 * rng.normal(size=60)[codes]
+
+
+def passengers(rng):
+    kind, sex, child = (rng.integers(levels, size=1300 + TEST_ROWS) for levels in (3, 2, 8))
+    X = np.c_[one_hot(kind, 3), one_hot(sex, 2), child == 0]
+    return X, 2.5 * sex - 0.9 * kind + (child == 0)
+
+
+def design(rng):
+    levels = np.indices((3, 3, 3)).reshape(3, -1).T
+    X = np.r_[np.repeat(levels, 3, axis=0), rng.integers(3, size=(TEST_ROWS, 3))] * 1.0
+    return X, X @ [1.5, -1, 0.3]
+
+
+def replicates(rng):
+    """Each sample is measured five times, and has an effect of its own."""
+    sample = np.r_[np.repeat(np.arange(60), 5), 60 + np.arange(TEST_ROWS)]
+    X = rng.normal(size=(60 + TEST_ROWS, 4))
+    return X[sample], (X[:, 0] + 2 * rng.normal(size=len(X)))[sample] * 3
+
+
+def heavy_tails(rng):
+    X = np.exp(1.2 * rng.normal(size=(400 + TEST_ROWS, 3)))
+    return X, np.log(X) @ [1.5, -1, 0]
+
+
+def sentinel(rng):
+    X = rng.normal(size=(400 + TEST_ROWS, 3))
+    signal = X @ [2, -1, 0.5]
+    X[rng.random(len(X)) < 0.1, 0] = -999
+    return X, signal
+
+
+def rare(rng):
+    X = rng.normal(size=(500 + TEST_ROWS, 4))
+    return X, 1.5 * X[:, 0] - 4.5
+
+
+def ten_rows(rng):
+    X = rng.normal(size=(10 + TEST_ROWS, 2))
+    return X, 3 * X[:, 0]
+
+
+def noise(rng):
+    return rng.normal(size=(100 + TEST_ROWS, 8)), np.zeros(100 + TEST_ROWS)
+
+
+# Each gives the inputs, and the mean target or the log odds. The last rows are the test rows.
+ZOO = {
+    "one flag": lambda rng: flags(rng, 1, 2000),
+    "three flags": lambda rng: flags(rng, 3, 2000),
+    "six flags": lambda rng: flags(rng, 6, 300),
+    "one category": lambda rng: category(rng, 2000),
+    "one thin category": lambda rng: category(rng, 300),
+    **{make.__name__: make for make in (passengers, design, replicates, heavy_tails)},
+    **{make.__name__: make for make in (sentinel, rare, ten_rows, noise)},
+}
+
+
+def split(X, y):
+    return X[:-TEST_ROWS], X[-TEST_ROWS:], y[:-TEST_ROWS], y[-TEST_ROWS:]
+
+
+def fit(name, X, y, classes=False):
+    return make_model(name, classes, random_state=0).fit(X, y)
+
+
+@every_model
+@pytest.mark.parametrize("table", ZOO)
+def test_no_regressor_is_clearly_worse_than_a_constant_or_a_line(name, table):
+    rng = np.random.default_rng(0)
+    X, signal = ZOO[table](rng)
+    X, X_test, y, y_test = split(X, signal + rng.normal(size=len(X)))
+    ridge = make_pipeline(StandardScaler(), RidgeCV(np.logspace(-3, 4, 15)))
+    simple = max(model.fit(X, y).score(X_test, y_test) for model in (ridge, DummyRegressor()))
+    assert fit(name, X, y).score(X_test, y_test) > simple - (0.15 if len(X) < 20 else 0.06)
+
+
+@every_model
+@pytest.mark.parametrize("table", ZOO)
+def test_no_classifier_is_clearly_worse_than_a_constant_or_a_line(name, table):
+    rng = np.random.default_rng(0)
+    X, signal = ZOO[table](rng)
+    X, X_test, y, y_test = split(
+        X, signal - np.median(signal) * (table != "rare") > rng.logistic(size=len(X))
+    )
+    logistic = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
+    models = fit(name, X, y, classes=True), logistic, DummyClassifier().fit(X, y)
+    probabilities = [model.predict_proba(X_test)[:, 1] for model in models]
+    ours, *simple = (log_loss(y_test, each) for each in probabilities)
+    assert ours < min(simple) + (0.2 if len(X) < 20 else 0.07)
+    ours, *simple = (roc_auc_score(y_test, each) for each in probabilities)
+    assert ours > max(simple) - 0.06
+
+
+@every_model
+@pytest.mark.parametrize("typo", [1e6, -1e11])
+def test_one_mistyped_input_does_not_set_the_scale(name, typo):
+    X, X_test, y, y_test = split(*make_friedman1(800 + TEST_ROWS, 5, noise=1, random_state=0))
+    clean = fit(name, X, y).score(X_test, y_test)
+    X[7, 3] = typo
+    assert fit(name, X, y).score(X_test, y_test) > clean - 0.03
+
+
+@every_model
+def test_one_mistyped_target_is_named_and_left_out(name):
+    X, X_test, y, y_test = split(*make_friedman1(800 + TEST_ROWS, 5, noise=1, random_state=0))
+    without = fit(name, np.delete(X, 7, axis=0), np.delete(y, 7))
+    assert len(without.odd_rows_) == 0
+    y[7] *= 10
+    with pytest.warns(OddTargetWarning, match=r"\[7\]"):
+        model = fit(name, X, y)
+    assert model.odd_rows_.tolist() == [7]
+    np.testing.assert_array_equal(model.predict(X_test), without.predict(X_test))
+    if name == "ga-elm":
+        boosting = HistGradientBoostingRegressor().fit(X, y)
+        assert model.score(X_test, y_test) > boosting.score(X_test, y_test)
+
+
+def test_a_rare_kind_of_row_with_large_targets_is_kept():
+    rng = np.random.default_rng(0)
+    X = np.c_[rng.normal(size=1000), np.arange(1000) < 5]
+    model = fit("elm", X, X @ [1, 100] + rng.normal(size=1000))
+    assert model.predict([[0, 1]]) == pytest.approx(100, abs=5)
+
+
+@every_model
+def test_an_informative_gap_is_not_the_median(name):
+    rng = np.random.default_rng(0)
+    rating = pd.Series(rng.integers(1, 6, size=600)).mask(rng.random(600) < 0.2)
+    y = rating.fillna(7) + 0.2 * rng.normal(size=600)
+    assert (
+        fit(name, rating.to_frame()[:400], y[:400]).score(rating.to_frame()[400:], y[400:]) > 0.97
+    )
+
+
+@every_model
+def test_counts_are_never_predicted_negative(name):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500 + TEST_ROWS, 3))
+    X, X_test, y, _ = split(X, rng.poisson(np.exp(X @ [1.2, -0.8, 0])))
+    model = fit(name, X, y)
+    assert model.predict(X_test).min() >= 0
+    assert model.predict_interval(X_test).min() == 0
+
+
+@pytest.mark.parametrize("label", [0, 1])
+def test_a_piece_of_one_class_does_not_undo_the_earlier_pieces(label):
+    X, X_test, y, y_test = split(*make_classification(7500, flip_y=0.3, random_state=0))
+    model = ga_elm.ELMClassifier(random_state=0).partial_fit(X[:5000], y[:5000], classes=[0, 1])
+    before = model.score(X_test, y_test)
+    piece = 5000 + np.flatnonzero(y[5000:] == label)[:100]
+    assert model.partial_fit(X[piece], y[piece]).score(X_test, y_test) > before - 0.01
+
+
+@every_model
+def test_numpys_global_seed_repeats_a_fit(name, data):
+    predictions = []
+    for seed in 0, 0, 1:
+        np.random.seed(seed)
+        predictions.append(make_model(name, False).fit(*data).predict(data[0]).tolist())
+    assert predictions[0] == predictions[1] != predictions[2]
+
+
+@pytest.mark.parametrize("name", ["elm", "gradient-elm", "ga-elm"])
+def test_neighbours_in_time_do_not_choose_the_penalty(name):
+    """Unrelated random walks: nothing can be learnt, though each row gives the next away."""
+    errors = []
+    for seed in range(3):
+        walks = np.random.default_rng(seed).normal(size=(500, 5)).cumsum(axis=0)
+        table = pd.DataFrame(walks[:, 1:], pd.date_range("2020-01-01", periods=500))
+        model = fit(name, table[:400], walks[:400, 0])
+        errors.append(1 - r2_score(walks[:400, 0], model.predict(table[:400])))
+    assert np.mean(errors) > 0.25  # Shuffled hold-outs bring this to about 0.03.
+
+
+def test_a_trend_with_autocorrelated_noise_is_followed_as_by_ridge_regression():
+    ratios = []
+    for seed in range(4):
+        rng = np.random.default_rng(seed)
+        drift = pd.Series(rng.normal(size=600)).ewm(alpha=0.05).mean() * 6
+        X = np.c_[np.arange(600), rng.normal(size=600)]
+        y = 0.04 * X[:, 0] + drift.to_numpy()
+        models = ga_elm.GAELMRegressor(ordered=True, random_state=0), RidgeCV()
+        ours, ridge = (
+            np.std(m.fit(X[:480], y[:480]).predict(X[480:]) - y[480:], mean=0) for m in models
+        )
+        ratios.append(ours / ridge)
+    assert max(ratios) < 1.1
