@@ -1,1 +1,18 @@
-"""Everything compiled, and nothing else."""
+"""Everything compiled, and nothing else.
+
+Kernels check no index. Other packages call the plain functions and classes beside them, which
+make sure that shapes agree.
+
+| Module                       | Offers                                                 |
+|------------------------------|--------------------------------------------------------|
+| `rows`                       | a table laid out for the kernels                       |
+| `activations`                | each activation and its slope                          |
+| `design`                     | the hidden layer of a block of rows, and Gram matrices |
+| `ridge`                      | the normal equations, with an estimate of their error  |
+| `scoring`                    | the training loss of many networks                     |
+| `elimination`                | dropping the least useful neurons                      |
+| `descent`, `lbfgs`           | gradients in W, and quasi-Newton steps                 |
+| `lapack`, `triangular`       | Cholesky factors, for Python and for kernels           |
+| `compiled`                   | Numba's settings and cache                             |
+| `tiles`, `intrinsics`        | the only code that speaks LLVM                         |
+"""

@@ -1,36 +1,82 @@
-"""The Numba settings that all kernels share."""
+"""The Numba settings that all kernels share, and their cache."""
 
 import hashlib
+import inspect
+import re
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import ParamSpec, TypeVar
 
 import numba
 
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+Compiled = TypeVar("Compiled")
+
 # Not the whole of fastmath: it would assume that NaN and infinity never occur.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nsz"}, "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nsz"}}
+# Wrappers that nothing calls would take as long to compile as the function itself.
+_NO_C_WRAPPER = {**_OPTIONS, "no_cfunc_wrapper": True}
+_NO_WRAPPERS = {**_NO_C_WRAPPER, "no_cpython_wrapper": True}
 
-# Numba drops a cached kernel when its own file changes, but not when a function that it calls
-# does. Naming the cache after the files that hold such functions covers both.
-_CALLED = [Path(__file__).with_name(f"{name}.py") for name in ("simd", "gram", "lbfgs")]
-_REVISION = hashlib.sha256(b"".join(map(Path.read_bytes, _CALLED))).hexdigest()
+_SIBLING_IMPORT = re.compile(r"^from \.(\w+) import", re.MULTILINE)
+_REVISION_DIGITS = 8
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Compile a serial function that Python calls and that releases the GIL."""
-    function.__qualname__ += f"_{_REVISION[:8]}"
-    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    with suppress(RuntimeError):  # No folder is writable: compile in each process.
-        compiled.enable_caching()
+    compiled: Callable[Parameters, Result]
+    compiled = _cached(partial(numba.njit, nogil=True, **_NO_C_WRAPPER), function)
     return compiled
 
 
-def step(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call, and that allocates nothing."""
-    return numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)(function)
+def step(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Compile a function that only kernels call."""
+    compiled: Callable[Parameters, Result] = numba.njit(**_NO_WRAPPERS)(function)
+    return compiled
 
 
-def inlined(function: Callable[..., Any]) -> Any:
+def inlined(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Compile a scalar function into its caller's loop, so that the loop vectorises."""
-    return numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function)
+    compiled: Callable[Parameters, Result] = numba.njit(forceinline=True, **_NO_WRAPPERS)(function)
+    return compiled
+
+
+def reduction(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Compile a step whose sum may be taken in any order, so that it vectorises."""
+    options = {**_NO_WRAPPERS, "fastmath": {"reassoc", "contract"}}
+    compiled: Callable[Parameters, Result] = numba.njit(**options)(function)
+    return compiled
+
+
+def address_of(function: Callable[..., None], *examples: object) -> int:
+    """Compile a function on its own, for arguments of the examples' types, for `call_address`.
+
+    A kernel that is given an address serves every such function without being compiled again.
+    """
+    signature = numba.void(*map(numba.typeof, examples))
+    return int(_cached(partial(numba.cfunc, signature, **_OPTIONS), function).address)
+
+
+def _cached(
+    decorator: Callable[..., Callable[[Callable[..., object]], Compiled]],
+    function: Callable[..., object],
+) -> Compiled:
+    # Numba drops a cached function when its own file changes, but not when a function that it
+    # calls does. Naming the cache after all those files covers both.
+    function.__qualname__ = f"{function.__name__}_{_revision(Path(inspect.getfile(function)))}"
+    try:
+        return decorator(cache=True)(function)
+    except RuntimeError:  # No folder is writable: compile in each process.
+        return decorator(cache=False)(function)
+
+
+@cache
+def _revision(path: Path) -> str:
+    """A digest of a file and, in turn, of the files of this package that it imports."""
+    if path.parent != Path(__file__).parent:
+        return _revision(Path(__file__))
+    source = path.read_text(encoding="utf-8")
+    imported = [_revision(path.with_name(f"{name}.py")) for name in _SIBLING_IMPORT.findall(source)]
+    return hashlib.sha256("".join([source, *imported]).encode()).hexdigest()[:_REVISION_DIGITS]

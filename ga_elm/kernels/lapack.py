@@ -16,11 +16,11 @@ from ..runtime.types import Floats
 if sys.byteorder != "little":
     raise ImportError("ga_elm's calls to LAPACK need a little-endian machine")
 
-_UPPER = ord("U")
+UPPER = ord("U")
 _NON_UNIT = ord("N")
 
 
-def _address(routine: str) -> int:
+def routine_address(routine: str) -> int:
     return int(get_cython_function_address("scipy.linalg.cython_lapack", routine))
 
 
@@ -29,7 +29,7 @@ def _call(routine: str, *arguments: int | Floats) -> None:
     status = np.zeros(1, np.int64)
     arrays = [np.array(given, np.int64) if isinstance(given, int) else given for given in arguments]
     addresses = [array.ctypes.data for array in (*arrays, status)]
-    function = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(addresses))(_address(routine))
+    function = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(addresses))(routine_address(routine))
     function(*addresses)
     if status[0]:
         raise np.linalg.LinAlgError(f"the matrix is not positive definite ({routine} failed)")
@@ -50,7 +50,7 @@ class Cholesky:
         self._matrix = matrix
         self._size = int(size)
         self._stride = matrix.shape[1]
-        _call("dpotrf", _UPPER, self._size, matrix, self._stride)
+        _call("dpotrf", UPPER, self._size, matrix, self._stride)
         if not np.isfinite(self.pivots()).all():  # OpenBLAS lets NaN through.
             raise np.linalg.LinAlgError("the matrix is not finite")
 
@@ -64,13 +64,13 @@ class Cholesky:
         if len(B) != size:
             raise ValueError(f"B must have {size} rows, got {len(B)}")
         solved = np.array(B, np.float64, order="F")
-        _call("dpotrs", _UPPER, size, B.size // size, self._matrix, self._stride, solved, size)
+        _call("dpotrs", UPPER, size, B.size // size, self._matrix, self._stride, solved, size)
         return solved
 
     def inverse_diagonal(self) -> Floats:
         """The diagonal of A⁻¹, which is the column sums of the squares of L⁻¹."""
         size = self._size
         inverse = np.tril(self._matrix[:size, :size])
-        _call("dtrtri", _UPPER, _NON_UNIT, size, inverse, size)
+        _call("dtrtri", UPPER, _NON_UNIT, size, inverse, size)
         diagonal: Floats = np.einsum("ij,ij->j", inverse, inverse)
         return diagonal

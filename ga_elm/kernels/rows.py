@@ -1,86 +1,145 @@
 """A table laid out for the kernels: transposed, in blocks that fit the cache."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from .simd import STRIP, aligned_zeros
+from ..runtime.types import Floats
+from .tiles import STRIP, aligned_zeros
+
+_WIDTHS = range(STRIP, 10 * STRIP, STRIP)  # Wider blocks of hidden values would leave the cache.
 
 
 class Rows(NamedTuple):
     """Arrays of shape (blocks, columns, block width), zero past the last row."""
 
-    inputs: np.ndarray  # The features, then ones for the bias.
-    targets: np.ndarray
-    roots: np.ndarray  # Square roots of the row weights; no column if rows are unweighted.
+    inputs: Floats  # The features, then ones for the bias.
+    targets: Floats
+    root_weights: Floats  # No column if rows are unweighted.
     n_rows: int
-    sizes: np.ndarray  # The weighted norm of each input, which bounds rounding errors.
+    input_norms: Floats  # Weighted. They bound rounding errors, and come only with targets.
 
     @classmethod
     def pack(
-        cls, X: np.ndarray, Y: np.ndarray | None = None, weights: np.ndarray | None = None
+        cls,
+        X: Floats,
+        Y: Floats | None = None,
+        weights: Floats | None = None,
+        width: int | None = None,
     ) -> "Rows":
-        n = len(X)
-        # Short blocks cost overhead, and the last block's padding costs as much as real rows.
-        width = min(range(STRIP, 10 * STRIP, STRIP), key=lambda w: -(-n // w) * (w + STRIP))
-        roots = X[:, :0] if weights is None else np.sqrt(weights)[:, None]
-        inputs = _blocked(width, X, np.broadcast_to(1.0, (n, 1)))
-        targets = _blocked(width, X[:, :0] if Y is None else Y)
-        rows = cls(inputs, targets, _blocked(width, roots), n, np.empty(0))
+        """Copy the rows into float64 blocks, whose width is by default the quickest for them."""
+        n_rows = len(X)
+        width = width or block_width([n_rows])
+        no_columns = X[:, :0]
+        inputs = _blocked(width, X, np.broadcast_to(1.0, (n_rows, 1)))
+        targets = _blocked(width, no_columns if Y is None else Y)
+        roots = _blocked(width, no_columns if weights is None else np.sqrt(weights)[:, None])
         if Y is None:
-            return rows
-        scale = [rows.roots] * 2 * (weights is not None)
-        squares = np.einsum("bkr,bkr" + ",bjr" * len(scale) + "->k", inputs, inputs, *scale)
-        return rows._replace(sizes=np.sqrt(squares))
+            squares = np.zeros(inputs.shape[1])
+        elif weights is None:
+            squares = np.einsum("bkr,bkr->k", inputs, inputs)
+        else:
+            squares = np.einsum("bkr,bkr,bjr,bjr->k", inputs, inputs, roots, roots)
+        return cls(inputs, targets, roots, n_rows, np.sqrt(squares))
 
     @property
     def width(self) -> int:
-        return self.inputs.shape[2]
+        return int(self.inputs.shape[2])
 
     @property
     def n_outputs(self) -> int:
-        return self.targets.shape[1]
+        return int(self.targets.shape[1])
 
     @property
-    def Y(self) -> np.ndarray:
+    def precision(self) -> type[np.floating]:
+        return self.inputs.dtype.type
+
+    @property
+    def X(self) -> Floats:
+        return self.unblock(self.inputs[:, :-1])
+
+    @property
+    def Y(self) -> Floats:
         return self.unblock(self.targets)
 
     @property
-    def weights(self) -> np.ndarray:
-        return self.unblock(self.roots)[:, 0] ** 2 if self.roots.size else np.ones(self.n_rows)
+    def weights(self) -> Floats:
+        if self.root_weights.size == 0:
+            return np.ones(self.n_rows)
+        return self.unblock(self.root_weights)[:, 0] ** 2
 
-    def unblock(self, blocks: np.ndarray) -> np.ndarray:
+    def check_neurons(self, shape: tuple[int, ...]) -> None:
+        """Refuse a W of this shape unless kernels can apply it to these rows."""
+        inputs = self.inputs.shape[1]
+        if len(shape) != 2 or shape[1] != inputs:
+            raise ValueError(f"W must have shape (neurons, {inputs}), got {shape}")
+
+    def unblock(self, blocks: Floats) -> Floats:
         """Turn a blocked array back into one of shape (rows, columns)."""
-        return blocks.transpose(0, 2, 1).reshape(len(blocks) * self.width, -1)[: self.n_rows]
+        table = blocks.transpose(0, 2, 1).reshape(len(blocks) * self.width, blocks.shape[1])
+        return table[: self.n_rows]
 
-    def block(self, table: np.ndarray) -> np.ndarray:
+    def block(self, table: Floats) -> Floats:
+        """Lay out further columns of the same rows."""
+        if len(table) != self.n_rows:
+            raise ValueError(f"expected {self.n_rows} rows, got {len(table)}")
         return _blocked(self.width, table)
 
-    def with_targets(self, Y: np.ndarray, weights: np.ndarray) -> "Rows":
-        return self._replace(targets=self.block(Y), roots=self.block(np.sqrt(weights)[:, None]))
+    def with_targets(self, Y: Floats, weights: Floats) -> "Rows":
+        roots = np.sqrt(weights)[:, None]
+        return self._replace(targets=self.block(Y), root_weights=self.block(roots))
+
+    def inputs_only(self) -> "Rows":
+        no_columns = self.targets[:, :0].copy()
+        return self._replace(targets=no_columns, root_weights=no_columns)
 
     def parts(self, blocks: int) -> list["Rows"]:
         """Views of so many blocks each."""
         parts = []
         for start in range(0, len(self.inputs), blocks):
-            inputs, targets, roots = (array[start : start + blocks] for array in self[:3])
+            part = slice(start, start + blocks)
             n_rows = min(blocks * self.width, self.n_rows - start * self.width)
-            parts.append(Rows(inputs, targets, roots, n_rows, self.sizes))
+            arrays = self.inputs[part], self.targets[part], self.root_weights[part]
+            parts.append(Rows(*arrays, n_rows, self.input_norms))
         return parts
 
     def single_precision(self) -> "Rows":
-        inputs, targets, roots = (aligned_zeros(array.shape, np.float32) for array in self[:3])
-        with np.errstate(over="ignore"):  # The error estimate then asks for double precision.
-            inputs[:], targets[:], roots[:] = self[:3]
-        return Rows(inputs, targets, roots, self.n_rows, self.sizes)
+        return self._replace(
+            inputs=_single(self.inputs),
+            targets=_single(self.targets),
+            root_weights=_single(self.root_weights),
+        )
 
 
-def _blocked(width: int, *tables: np.ndarray) -> np.ndarray:
-    full, rest = divmod(len(tables[0]), width)
-    edges = np.cumsum([0, *(table.shape[1] for table in tables)])
-    blocks = aligned_zeros((full + bool(rest), edges[-1], width), np.float64)
-    for table, start, stop in zip(tables, edges, edges[1:], strict=False):
-        whole = table[: full * width].reshape(full, width, stop - start)
-        blocks[:full, start:stop] = whole.transpose(0, 2, 1)
-        blocks[full:, start:stop, :rest] = table[full * width :].T
+def block_width(row_counts: list[int]) -> int:
+    """The quickest width for tables of these lengths, each of which starts a new block."""
+
+    def cost(width: int) -> int:
+        # The last block's padding costs as much as real rows, and each block about a strip more.
+        return sum(math.ceil(count / width) for count in row_counts) * (width + STRIP)
+
+    return min(_WIDTHS, key=cost)
+
+
+def _single(array: Floats) -> Floats:
+    copy = aligned_zeros(array.shape, np.float32)
+    with np.errstate(over="ignore"):  # The error estimate then asks for double precision.
+        copy[:] = array
+    return copy
+
+
+def _blocked(width: int, *tables: Floats) -> Floats:
+    """The tables side by side, in blocks."""
+    n_rows = len(tables[0])
+    full_blocks, last_rows = divmod(n_rows, width)
+    columns = sum(table.shape[1] for table in tables)
+    blocks = aligned_zeros((math.ceil(n_rows / width), columns, width), np.float64)
+    start = 0
+    for table in tables:
+        stop = start + table.shape[1]
+        full = table[: full_blocks * width].reshape(full_blocks, width, table.shape[1])
+        blocks[:full_blocks, start:stop] = full.transpose(0, 2, 1)
+        blocks[full_blocks:, start:stop, :last_rows] = table[full_blocks * width :].T
+        start = stop
     return blocks

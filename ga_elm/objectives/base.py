@@ -1,50 +1,64 @@
-"""What every objective shares: checked rows, and scoring a network on other rows."""
+"""What every objective over networks shares: checked rows, and scoring on other rows."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ..network.network import Network
 from ..network.problem import root_loss
 from ..runtime.checks import finite_array
+from ..runtime.types import Floats
+from ..search.objective import BatchObjective
 
 
-class Objective:
+class Objective(BatchObjective):
     """A loss to minimise over arrays of one `shape`, each of which stands for a network."""
 
     shape: tuple[int, ...]
     tau: float
     columns: tuple[int, int]  # Of X and of Y.
 
-    def __call__(self, W: Any) -> float:
+    def __call__(self, W: ArrayLike, /) -> float:
         return float(self.many(self._check(W)[None])[0])
 
-    def many(self, Ws: Any) -> np.ndarray:
+    def many(self, arrays: Floats, /) -> Floats:
         raise NotImplementedError
 
-    def network(self, W: Any) -> Network:
+    def network(self, W: ArrayLike, /) -> Network:
         raise NotImplementedError
 
-    def loss_on(self, X: Any, y: Any) -> Callable[[Any], float]:
+    def loss_on(self, X: ArrayLike, y: ArrayLike) -> Callable[[ArrayLike], float]:
         """A function that gives the RMSE of `network(W)` on other rows."""
-        X, y = check_rows(X, y)
-        Y = y.reshape(len(y), -1)
-        if (found := (X.shape[1], Y.shape[1])) != self.columns:
+        inputs, Y = self._other_rows(X, y)
+
+        def loss(W: ArrayLike) -> float:
+            return root_loss(Y - self.network(W).predict(inputs).reshape(Y.shape), self.tau)
+
+        return loss
+
+    def _other_rows(self, X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+        """X and Y as matrices, if they have the columns of the training rows."""
+        inputs, targets = check_rows(X, y)
+        Y = targets.reshape(len(targets), -1)
+        found = (inputs.shape[1], Y.shape[1])
+        if found != self.columns:
             raise ValueError(
                 f"expected (features, outputs) = {self.columns} as trained, got {found}"
             )
-        return lambda W: root_loss(Y - self.network(W).predict(X).reshape(Y.shape), self.tau)
+        return inputs, Y
 
-    def _check(self, W: Any) -> np.ndarray:
-        W = finite_array("W", W)
-        if W.shape != self.shape:
-            raise ValueError(f"W must have shape {self.shape}, got {W.shape}")
-        return W
+    def _check(self, W: ArrayLike) -> Floats:
+        array = finite_array("W", W)
+        if array.shape != self.shape:
+            raise ValueError(f"W must have shape {self.shape}, got {array.shape}")
+        return array
 
 
-def check_rows(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
-    X, y = finite_array("X", X), finite_array("y", y)
+def check_rows(X: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
+    """X as a matrix of finite numbers, and y as a vector or matrix of the same length."""
+    X = finite_array("X", X)
+    y = finite_array("y", y)
     if X.ndim != 2 or X.size == 0:
         raise ValueError(f"X must have shape (rows, features) and not be empty, got {X.shape}")
     if y.ndim not in (1, 2) or y.size == 0:
@@ -54,7 +68,8 @@ def check_rows(X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
     return X, y
 
 
-def check_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
+def check_weights(sample_weight: ArrayLike | None, n_rows: int) -> Floats:
+    """A weight for each row: 1 if none is given."""
     if sample_weight is None:
         return np.ones(n_rows)
     weights = finite_array("sample_weight", sample_weight)

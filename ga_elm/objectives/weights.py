@@ -6,16 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ..kernels import gram as kernel
 from ..kernels.rows import Rows
-from ..kernels.simd import aligned_zeros
+from ..kernels.scoring import training_squares
 from ..network.activations import Activation
 from ..network.gradient import descend, expectile_loss
 from ..network.layer import Layer
 from ..network.network import Network
 from ..network.pruning import keep_best
 from ..network.readouts import check_size, primal, ridge_penalty
-from ..runtime.checks import check_integer, check_number
+from ..runtime.checks import check_integer, check_number, finite_array
 from ..runtime.threads import thread_count, thread_map, threads
 from .base import Objective, check_rows, check_weights
 
@@ -84,7 +83,7 @@ class ELMFitness(Objective):
 
     def many(self, Ws: Any) -> np.ndarray:
         """The losses of a stack of networks, of shape (networks, *shape), computed in threads."""
-        Ws = np.ascontiguousarray(Ws, dtype=np.float64)
+        Ws = finite_array("Ws", Ws)
         if Ws.shape[1:] != self.shape:
             raise ValueError(f"each W must have shape {self.shape}, got {Ws.shape[1:]}")
         size = thread_count() * max(1, int(_MOST_TASK / self._operations))
@@ -138,21 +137,10 @@ class ELMFitness(Objective):
                 lambda W: solve(self.layer(W), self.rows, ridge_penalty(self.C), *settings)[1], Ws
             )
 
-    def _score(self, rows: Rows, Ws: np.ndarray) -> np.ndarray:
-        dtype, first = rows.inputs.dtype.type, int(self.intercept)
-        size = first + self.shape[0] + rows.n_outputs
-        with np.errstate(over="ignore"):
-            Ws = Ws.astype(dtype, copy=False)
-        constants, ridge = self.activation.constants(dtype), ridge_penalty(self.C)
-        problem = rows, Ws, constants, first, ridge, kernel.ROUNDING[dtype]
-        results, tickets = np.empty((len(Ws), 2)), np.zeros(1, np.intp)
-
-        def work(_: int) -> None:
-            buffers = aligned_zeros((size, rows.width), dtype), kernel.empty_gram(size)
-            kernel.score(*problem, *buffers, results, tickets)
-
-        thread_map(work, range(min(self._workers(Ws), len(Ws))))
-        return results.T
+    def _score(self, rows: Rows, Ws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        activation = self.activation.compiled(rows.precision)
+        ridge = ridge_penalty(self.C)
+        return training_squares(rows, Ws, activation, int(self.intercept), ridge, self._workers(Ws))
 
     def _workers(self, Ws: np.ndarray) -> int:
         return max(1, min(thread_count(), int(len(Ws) * self._operations / _LEAST_TASK)))

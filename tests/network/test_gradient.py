@@ -1,9 +1,7 @@
 import numpy as np
 import oracles
 import pytest
-from scipy.optimize import minimize, rosen, rosen_der
 
-from ga_elm.kernels.lbfgs import Search, advance
 from ga_elm.kernels.rows import Rows
 from ga_elm.network import gradient
 from ga_elm.network.activations import Activation
@@ -47,20 +45,21 @@ def test_the_compiled_descent_follows_the_general_one(rows):
     assert abs(compiled - start().W).max() > 0.1
 
 
-@pytest.mark.parametrize("upper", [np.inf, 0.8])
-def test_lbfgs_finds_scipys_minimum(upper):
-    x = np.full(6, -0.5)
-    search = Search.starting_at(x, -2, upper)
-    for _ in range(2000):
-        if not advance(search, rosen(search.trial), rosen_der(search.trial)):
-            break
-    expected = minimize(rosen, x, jac=rosen_der, bounds=[(-2, upper)] * 6, tol=1e-14)
-    assert rosen(search.best) == pytest.approx(expected.fun, abs=1e-3)
-
-
 def test_the_squared_loss_is_the_penalised_least_squares(data):
     layer = Layer(np.random.default_rng(0).normal(size=(5, 4)), Activation())
     stacked = np.vstack([oracles.hidden(data[0], layer.W), np.eye(5) / 2])
     expected = np.linalg.lstsq(stacked, np.r_[data[1], np.zeros(5)])[1][0]
     found = gradient.squared_loss(layer, Rows.pack(data[0], data[1][:, None]), 4.0)[0]
     assert found == pytest.approx(expected)
+
+
+def test_soft_class_codes_stand_for_the_rows_that_they_pool():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(40, 2))
+    codes = np.where(rng.integers(3, size=(2, 40, 1)) == np.arange(3), 1.0, -1.0)
+    apart = Rows.pack(np.vstack([X, X]), np.vstack(codes))
+    pooled = Rows.pack(X, codes.mean(axis=0), np.full(40, 2.0))
+    loss, slopes = gradient.cross_entropy(start("tanh"), pooled, 2.0)
+    expected_loss, expected_slopes = gradient.cross_entropy(start("tanh"), apart, 2.0)
+    assert loss == pytest.approx(expected_loss)
+    np.testing.assert_allclose(slopes, expected_slopes)

@@ -10,7 +10,13 @@ import ga_elm
 from ga_elm.network.activations import Activation
 from ga_elm.network.layer import Layer
 from ga_elm.network.problem import Problem
-from ga_elm.network.readouts import DualReadout, PrimalReadout, SpectralReadout, solve_wide
+from ga_elm.network.readouts import (
+    DualReadout,
+    PrimalReadout,
+    SpectralReadout,
+    WideReadout,
+    solve_wide,
+)
 
 
 def build(data, neurons):
@@ -108,3 +114,38 @@ def test_a_wide_gram_matrix_is_exact_whatever_the_thread_count(activation):
             grams.append(np.tril(layer.gram(Problem(X, Y, weights, 0.5).pack())[:1541, :1541]))
     np.testing.assert_array_equal(*grams)
     np.testing.assert_allclose(grams[0], np.tril(design.T * weights @ design), atol=1e-8)
+
+
+FORMS = {
+    "primal": PrimalReadout,
+    "spectral": SpectralReadout,
+    "dual": DualReadout,
+    "wide": lambda layer, problem: WideReadout(layer, problem, np.arange(150) % 4 == 0),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("tau", [0.5, 0.02, 0.8])
+def test_every_form_balances_the_weighted_expectile_loss_against_the_ridge(data, form, tau):
+    layer, problem, H = build(data, 40)
+    weights = np.random.default_rng(1).uniform(0.5, 3, 150)
+    Y = np.c_[data[1], data[0][:, 0] ** 2 - 1]
+    coefficients = FORMS[form](layer, Problem(problem.X, Y, weights, tau)).coefficients(5.0)
+    residuals = Y - coefficients[0] - H @ coefficients[1:]
+    forces = weights[:, None] * np.where(residuals > 0, 2 * tau, 2 - 2 * tau) * residuals
+    rounding = 2e-2 if form in ("dual", "wide") else 1e-9  # The first two sum in float32.
+    np.testing.assert_allclose(H.T @ forces, 5 * coefficients[1:], atol=rounding)
+    intercept_ridge = 5 / 40 if form == "dual" else 0
+    np.testing.assert_allclose(forces.sum(axis=0), intercept_ridge * coefficients[0], atol=rounding)
+
+
+def test_the_spectral_form_goes_on_from_a_stored_gram_matrix(data):
+    layer, problem, H = build(data, 20)
+    earlier = SpectralReadout(layer, problem.take(slice(100))).gram
+    readout = SpectralReadout(layer, problem.take(slice(100, None)), earlier)
+    expected = Ridge(2.0).fit(H, data[1])
+    np.testing.assert_allclose(
+        readout.coefficients(2.0)[:, 0], [expected.intercept_, *expected.coef_]
+    )
+    left_out = cross_val_predict(Ridge(2.0), H, data[1], cv=LeaveOneOut())
+    np.testing.assert_allclose(readout.left_out(2.0)[:, 0], left_out[100:])

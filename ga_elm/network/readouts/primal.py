@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import linalg
 
-from ...kernels.gram import solve_normal_equations
+from ...kernels.ridge import solve_normal_equations
 from ...kernels.rows import Rows
 from ...runtime.blas import serial_blas
 from ...runtime.types import Floats
@@ -71,7 +71,7 @@ def least_squares(
     with serial_blas:
         gram = layer.gram(rows) if gram is None else gram.copy()
         coefficients, squares, error = solve_normal_equations(
-            gram, rows, layer.W, layer.intercept, ridge
+            gram, rows, layer.W, layer.first_neuron, ridge
         )
     if error < tolerance:
         return Solution(coefficients, squares)

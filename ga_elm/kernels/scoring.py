@@ -1,0 +1,71 @@
+"""The training loss of many networks, shared out among threads."""
+
+import numpy as np
+
+from ..runtime.threads import thread_map
+from ..runtime.types import Floats, Indices
+from .activations import CompiledActivation
+from .compiled import kernel
+from .design import add_gram, empty_design, empty_gram
+from .intrinsics import take_ticket
+from .ridge import ROUNDING, ROUNDOFF, measure_roundoff, ridge_workspace, solve_ridge
+from .rows import Rows
+from .tiles import clear
+
+
+def training_squares(
+    rows: Rows,
+    Ws: Floats,
+    activation: CompiledActivation,
+    first_neuron: int,
+    ridge: float,
+    workers: int,
+) -> tuple[Floats, Floats]:
+    """Each network's squared residuals' sum, in the rows' precision, and its relative error."""
+    Ws = as_stack(Ws, rows)
+    size = first_neuron + Ws.shape[1]
+    results = np.empty((2, len(Ws)))
+    tickets = np.zeros(1, np.intp)
+    settings = activation, first_neuron, ridge, ROUNDING[rows.precision]
+
+    def work(_: int) -> None:
+        design = empty_design(rows, size)
+        buffers = design, empty_gram(len(design)), ridge_workspace(size, rows.n_outputs)
+        _score(rows, Ws, *settings, *buffers, results, tickets)
+
+    thread_map(work, range(min(workers, len(Ws))))
+    return results[0], results[1]
+
+
+def as_stack(Ws: Floats, rows: Rows) -> Floats:
+    """A checked copy of a stack of networks, in the precision of the rows."""
+    rows.check_neurons(Ws.shape[1:])
+    with np.errstate(over="ignore"):  # The error estimate then asks for double precision.
+        return np.array(Ws, rows.precision, order="C")
+
+
+@kernel
+def _score(
+    rows: Rows,
+    Ws: Floats,
+    activation: CompiledActivation,
+    first_neuron: int,
+    ridge: float,
+    rounding: float,
+    design: Floats,
+    gram: Floats,
+    work: Floats,
+    results: Floats,
+    tickets: Indices,
+) -> None:
+    """Score each network that no other thread has taken."""
+    for _ in range(len(Ws)):
+        network = take_ticket(tickets)
+        if network >= len(Ws):
+            break
+        clear(gram)
+        add_gram(rows, Ws[network], activation, first_neuron, design, gram)
+        measure_roundoff(Ws[network], rows.input_norms, work[ROUNDOFF])
+        squares, error = solve_ridge(gram, first_neuron, ridge, rounding, work)
+        results[0, network] = squares
+        results[1, network] = error
