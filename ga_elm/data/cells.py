@@ -2,13 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 DECIMAL_MARKS = (".", ",")
 THOUSANDS_MARK = {".": ",", ",": "."}
 
 # Gaps in a column of numbers. Among labels, words such as "None" and "NA" are labels.
 GAPS = {"", "na", "n/a", "n.a.", "nan", "null", "none", "?", "-", "--", "–", "—", ".", "#n/a"}
+
+UNSAVED_FORMULA = "#UNSAVED!"  # Stands for a workbook's formula that has no stored value.
+_ERROR = re.compile(r"#[A-Z][A-Z/0]+[!?]")  # As in #DIV/0! and #NAME?.
 
 
 def _number_pattern(decimal: str) -> re.Pattern[str]:
@@ -42,6 +45,15 @@ def clean(cell: str) -> str:
     return unicodedata.normalize("NFC", words)
 
 
+def are_clean(cells: Sequence[Hashable]) -> bool:
+    """A quick test that many cells are text which `clean` would leave alone. It may say no."""
+    if set(map(type, cells)) != {str}:
+        return False
+    joined = "|".join(["", *map(str, cells), ""])
+    flaws = ("  ", " |", "| ", "|,", "|;", "||")
+    return joined.isascii() and joined.isprintable() and not any(flaw in joined for flaw in flaws)
+
+
 def cell_text(cell: Hashable) -> str:
     """Any value as clean text, in which 1, 1.0 and "1" are alike."""
     text = str(cell)
@@ -52,6 +64,10 @@ def cell_text(cell: Hashable) -> str:
 
 def is_gap(cell: str) -> bool:
     return cell.lower() in GAPS
+
+
+def is_error(cell: str) -> bool:
+    return bool(_ERROR.fullmatch(cell))
 
 
 def to_number(cell: str, decimal: str) -> float | None:
@@ -94,16 +110,3 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
     if votes["."] == votes[","]:
         return None
     return "." if votes["."] > votes[","] else ","
-
-
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_TIME = r"\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)? ?(?:[ap]m|z|[-+]\d\d:?\d\d)?"
-_DATE = re.compile(
-    rf"(?:\d{{1,4}}([-/.])\d{{1,2}}\1\d{{1,4}}|\d{{4}}[-/]\d\d?|\d{{4}}年\d\d?月(?:\d\d?日)?"
-    rf"|\d\d?[- ]{_MONTH}[- ]\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:[ t]{_TIME})?|{_TIME}",
-    re.IGNORECASE,
-)
-
-
-def is_date(cell: str) -> bool:
-    return bool(_DATE.fullmatch(cell))

@@ -1,97 +1,207 @@
 """A column of raw cells becomes numbers or labels, or an error that names the odd cell."""
 
 import math
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import NoReturn
 
 import numpy as np
 import pandas as pd
 
-from .cells import decimal_mark, is_gap, to_number
-from .sources import cell_text
+from ..runtime.types import Floats, Mask
+from .cells import (
+    THOUSANDS_MARK,
+    UNSAVED_FORMULA,
+    are_clean,
+    cell_text,
+    is_error,
+    is_gap,
+    is_number,
+    to_number,
+)
+from .decimals import Decimals
+from .encoding import gap_numbers
+from .labels import respellings
+from .wording import listing, option
+
+_SAMPLE_CELLS = 1000
+_MOST_RESPELT_LABELS = 2000  # More than this are names or IDs.
+_LARGEST_EXACT_INTEGER = 2**53
 
 
 def cleaned(column: pd.Series) -> pd.Series:
-    """Numbers stay as they are. Other columns become categories of clean text, or of numbers."""
+    """Numbers stay as they are. Other columns become categories of clean text, or of floats."""
     if column.dtype.kind in "iuf":
         return column
-    codes, cells = _distinct(column)
-    kept = [cell if type(cell) is float else cell_text(cell) or None for cell in cells]
-    merged, categories = pd.factorize(np.array([*kept, None], object))
-    values = pd.Categorical.from_codes(merged[codes], pd.Index(categories, object), validate=False)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        if are_clean(column.cat.categories.tolist()):
+            return column
+        codes = column.cat.codes.to_numpy()
+        cells = column.cat.categories
+    else:
+        codes, cells = pd.factorize(column)
+    kept = [cell if type(cell) is float else cell_text(cell) or None for cell in cells.tolist()]
+    new_codes, categories = pd.factorize(np.array([*kept, None], object))
+    values = pd.Categorical.from_codes(new_codes[codes], pd.Index(categories, object))
     return pd.Series(values, column.index)
 
 
-def _distinct(column: pd.Series) -> tuple[np.ndarray, list[Any]]:
-    """Each cell's place among the distinct ones, with -1 for a blank, and those cells."""
-    values = column.astype("category").array if column.dtype != object else None
-    codes, cells = pd.factorize(column) if values is None else (values.codes, values.categories)
-    return codes, cells.tolist()
+@dataclass(frozen=True)
+class ParsedColumn:
+    """A column's cells beside their values, before its type is decided."""
 
+    cells: pd.Series  # Named, and indexed by the file's row numbers.
+    values: Floats  # NaN for a gap or a word.
+    is_word: Mask
+    gap_marks: Sequence[str]
+    decimal: str | None = None  # The mark that cells of text were read with, if any had a mark.
+    has_thousands: bool = False
+    doubtful: str | None = None  # A cell that could be either of two numbers.
 
-def typed(
-    column: pd.Series, decimal: str | None, na: list[str], kind: type | None, table: pd.DataFrame
-) -> pd.Series:
-    marks = [to_number(mark, ".") for mark in na]
-    if column.dtype.kind not in "iuf" or kind is str:
-        codes, distinct = _distinct(column)
-        cells = [math.nan if cell in na else cell for cell in distinct]
-        counts = np.bincount(codes + np.intp(1), minlength=len(cells) + 1)[1:]
-        # Cells of rows that were left out linger among the categories.
-        cells = [cell if count else math.nan for cell, count in zip(cells, counts, strict=True)]
-        decimal = decimal or ("." if kind is str else _settle_decimal(column, cells, table))
-        values = [_value(cell, decimal) for cell in cells]
-        numbers = counts[[v is not None and v == v for v in values]].sum()
-        words = counts[[value is None for value in values]].sum()
-        if kind is str or (words > numbers and not kind):
-            labels = [cell_text(cell) if cell == cell else cell for cell in cells]
-            return pd.Series(
-                pd.Series([*labels, math.nan]).array.take(codes), column.index, copy=False
+    @property
+    def is_mostly_words(self) -> bool:
+        words = np.count_nonzero(self.is_word)
+        return bool(words and words > np.count_nonzero(~np.isnan(self.values)))
+
+    def head(self, count: int) -> "ParsedColumn":
+        return replace(
+            self,
+            cells=self.cells.iloc[:count],
+            values=self.values[:count],
+            is_word=self.is_word[:count],
+        )
+
+    def check_errors(self) -> None:
+        """Refuse a spreadsheet's error, even in a column that holds little else."""
+        if not self.is_word.any():
+            return
+        cells = self.cells.cat.categories.tolist()
+        errors = [cell for cell in cells if isinstance(cell, str) and cell[0] == "#"]
+        errors = [cell for cell in errors if is_error(cell) and cell not in self.gap_marks]
+        faulty = self.cells.isin(errors).to_numpy() if errors else None
+        if faulty is not None and faulty.any():
+            self._refuse(faulty)
+
+    def labels(self) -> pd.Series:
+        column = self.cells.astype("category")
+        cells = column.cat.categories.tolist()
+        texts: list[Hashable] = [cell if type(cell) is str else cell_text(cell) for cell in cells]
+        if self.gap_marks:
+            texts = [math.nan if text in self.gap_marks else text for text in texts]
+        # pandas and spreadsheets each have their own way to write truth values.
+        if len(texts) <= _SAMPLE_CELLS:
+            used = {str(texts[code]).lower() for code in column.cat.codes.unique() if code >= 0}
+            if used - {"nan"} <= {"true", "false"}:
+                texts = [text.capitalize() if isinstance(text, str) else text for text in texts]
+        labels = pd.Series([*texts, math.nan]).array.take(column.cat.codes.to_numpy())
+        return pd.Series(labels, column.index, name=column.name, copy=False)
+
+    def numbers(self, text_is_an_option: bool = True) -> pd.Series:
+        """The values: as integers, if all are whole."""
+        if self.doubtful is not None and (self.cells == self.doubtful).any():
+            raise ValueError(
+                f"{self._place((self.cells == self.doubtful).to_numpy())}: {self.doubtful} could "
+                f"have a decimal mark or a thousands mark; pass {option('decimal', '.')} or "
+                f"{option('decimal', ',')} to say which mark is the decimal one there"
             )
-        if words:
-            _refuse(
-                column, column.isin([c for c, v in zip(cells, values, strict=True) if v is None])
+        faulty = self.is_word | np.isinf(self.values)
+        if faulty.any():
+            self._refuse(faulty, text_is_an_option)
+        if self.cells.dtype.kind in "iu" and not self.gap_marks:
+            return self.cells
+        values = self.values.astype(np.int64) if _are_whole(self.values) else self.values
+        return pd.Series(values, self.cells.index, name=self.cells.name, copy=False)
+
+    def _place(self, faulty: Mask) -> str:
+        return f"row {self.cells.index[faulty.argmax()]}, column {self.cells.name!r}"
+
+    def _refuse(self, faulty: Mask, text_is_an_option: bool = False) -> NoReturn:
+        cell = str(self.cells.iloc[faulty.argmax()])[:50]
+        if cell == UNSAVED_FORMULA:
+            raise ValueError(
+                f"{self._place(faulty)}: the formula has no stored value; open the workbook in a "
+                "spreadsheet program and save it"
             )
-        column = pd.Series(np.array([*values, math.nan])[codes], column.index, name=column.name)
-    if column.dtype.kind == "f" and np.isinf(column.to_numpy()).any():
-        _refuse(column, np.isinf(column))
-    column = (
-        column.mask(column.isin([mark for mark in marks if mark is not None])) if na else column
+        problem = "is a spreadsheet's error" if is_error(cell) else "is not a number"
+        remedies = ["correct it", f"mark it as a gap with {option('na', cell)}"]
+        if text_is_an_option:
+            remedies.append(f"read the column as labels with {option('text', self.cells.name)}")
+        if faulty[0]:
+            remedies.append(f"if the row holds names, pass {option('header', int(self.cells.index[0]))}")
+        raise ValueError(f"{self._place(faulty)}: {cell!r} {problem}; {', or '.join(remedies)}")
+
+
+def parse_column(cells: pd.Series, decimals: Decimals, gap_marks: Sequence[str]) -> ParsedColumn:
+    """Find the value of each cell of a cleaned column. Nothing is refused yet."""
+    if cells.dtype.kind in "iuf":
+        column = ParsedColumn(cells, cells.to_numpy(float), np.zeros(len(cells), bool), gap_marks)
+    elif _is_plainly_text(cells):
+        blank = np.full(len(cells), np.nan)
+        column = ParsedColumn(cells, blank, cells.notna().to_numpy(), gap_marks)
+    else:
+        column = _parse_text(cells, decimals, gap_marks)
+    if not gap_marks:
+        return column
+    is_marked = np.isin(column.values, gap_numbers(gap_marks))
+    return replace(column, values=np.where(is_marked, np.nan, column.values))
+
+
+def _is_plainly_text(cells: pd.Series) -> bool:
+    """Whether a sample shows that a column of many names or dates is not worth parsing."""
+    if len(cells.cat.categories) < _SAMPLE_CELLS:
+        return False
+    sample = cells.iloc[:: max(1, len(cells) // _SAMPLE_CELLS)].dropna().tolist()
+    return bool(sample) and not any(is_number(str(cell)) or is_gap(str(cell)) for cell in sample)
+
+
+def _parse_text(cells: pd.Series, decimals: Decimals, gap_marks: Sequence[str]) -> ParsedColumn:
+    distinct = cells.cat.categories.tolist()
+    texts = [cell for cell in distinct if isinstance(cell, str) and cell not in gap_marks]
+    decimal, doubtful = decimals.for_column(texts)
+    values: list[float | None] = []
+    marks = set()
+    for cell in distinct:
+        if not isinstance(cell, str):
+            values.append(cell)
+        elif is_gap(cell) or cell in gap_marks:
+            values.append(math.nan)
+        else:
+            values.append(to_number(cell, decimal))
+            if values[-1] is not None:
+                marks.update(mark for mark in THOUSANDS_MARK if mark in cell)
+    values.append(math.nan)  # For blanks, whose code is -1.
+    codes = cells.cat.codes.to_numpy()
+    return ParsedColumn(
+        cells,
+        values=np.array(values, float)[codes],
+        is_word=np.array([value is None for value in values])[codes],
+        gap_marks=gap_marks,
+        decimal=decimal if marks else None,
+        has_thousands=THOUSANDS_MARK[decimal] in marks,
+        doubtful=doubtful,
     )
-    whole = column.dtype.kind == "f" and _all_whole(column.to_numpy())
-    return column.astype(np.int64) if whole else column
 
 
-def _value(cell: Any, decimal: str) -> float | None:
-    if not isinstance(cell, str):
-        return float(cell)
-    return math.nan if is_gap(cell) else to_number(cell, decimal)
+def _are_whole(values: Floats) -> bool:
+    for part in values[:_SAMPLE_CELLS], values:  # The first cells mostly settle it.
+        if not ((part % 1 == 0) & (np.abs(part) < _LARGEST_EXACT_INTEGER)).all():
+            return False
+    return True
 
 
-def _all_whole(values: np.ndarray) -> bool:
-    return all(((part % 1 == 0) & (abs(part) < 2**53)).all() for part in (values[:100], values))
+def unify_spellings(labels: pd.Series, notes: list[str], cells: pd.Series = None) -> pd.Series:
+    """Give stray spellings of a label its usual one, with a note.
 
-
-def _settle_decimal(column: pd.Series, cells: list[Any], table: pd.DataFrame) -> str:
-    def texts(values: Iterable[Any]) -> Iterable[str]:
-        return (value for value in values if isinstance(value, str))
-
-    if mark := decimal_mark(texts(cells)):
-        return mark
-    unclear = next((c for c in texts(cells) if to_number(c, ".") != to_number(c, ",")), None)
-    if unclear is None:
-        return "."
-    if mark := decimal_mark(texts(table.head(1000).to_numpy().flat)):
-        return mark
-    raise ValueError(
-        f"row {(column == unclear).idxmax()}, column {column.name!r}: {unclear} could have a "
-        "decimal mark or a thousands mark; pass --decimal . or --decimal , to say which is decimal"
-    )
-
-
-def _refuse(column: pd.Series, faulty: pd.Series) -> None:
-    row = faulty.idxmax()
-    raise ValueError(
-        f"row {row}, column {column.name!r}: {str(column[row])[:50]!r} is not a number like the "
-        "others; correct it, mark it as a gap with --na, or read the column as labels with --text"
-    )
+    `cells` are the same labels as categories, if they are at hand: those are quicker to count.
+    """
+    counts = (labels if cells is None else cells).value_counts(sort=False)
+    if len(counts) > _MOST_RESPELT_LABELS:
+        return labels
+    if cells is not None and respellings({str(label): count for label, count in counts.items()}):
+        counts = labels.value_counts(sort=False)
+    corrected = respellings({str(label): count for label, count in counts.items() if count})
+    if not corrected:
+        return labels
+    changes = [f"{stray!r} as {usual!r}" for stray, usual in corrected.items()]
+    notes.append(f"In {labels.name}, read {listing(changes)}.")
+    return labels.astype(object).map(lambda label: corrected.get(label, label))

@@ -1,187 +1,246 @@
 """A prediction problem: which columns are features, which are targets, and how rows are split."""
 
 import os
-import re
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
-from sklearn import datasets
-from sklearn.model_selection import train_test_split
+from numpy.typing import ArrayLike, NDArray
 
-from ..runtime.checks import check_name, check_number
-from .cells import is_date
+from ..runtime.checks import check_name
+from ..runtime.files import PathLike
+from ..runtime.types import Indices
+from . import roles
+from .cells import cell_text
+from .frames import ReadingOptions, prepare_frame
+from .splitting import hold_out
 from .tables import find_column, read_table
+from .times import find_time_order
+from .wording import counted, listing, option
 
-TASKS = {"regression": False, "classification": True}
-BUNDLED = {
-    "diabetes": datasets.load_diabetes,
-    "iris": datasets.load_iris,
-    "wine": datasets.load_wine,
-    "breast_cancer": datasets.load_breast_cancer,
-    "digits": datasets.load_digits,
-}
-MOST_CATEGORIES, _FEWEST_ROWS = 1000, 5
-_ID_NAME = re.compile(r"(?i:(.*[\W_])?(id|no|nr|index|idx|row)\.?)|.*(I[Dd]|编号|序号)|#")
+TASKS = {"regression": False, "classification": True}  # Whether the task's targets are classes.
+BUNDLED = ("diabetes", "iris", "wine", "breast_cancer", "digits")  # They come with scikit-learn.
+_FEWEST_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Features `X` (numbers or text, maybe with gaps) and targets `Y`, as DataFrames."""
+    """Features `X` (numbers or text, maybe with gaps) and targets `Y`, as DataFrames.
+
+    Their index is each row's place, from 0, among the source's rows of data. If `ordered`, the
+    rows run from the earliest to the latest. `notes` says what was decided about the source.
+    """
 
     name: str
     X: pd.DataFrame
     Y: pd.DataFrame
     task: str
     notes: list[str] = field(default_factory=list)
+    ordered: bool = False
 
     @property
     def is_classification(self) -> bool:
         return TASKS[self.task]
 
     @property
-    def y(self) -> np.ndarray:
-        return (self.Y.iloc[:, 0] if self.Y.shape[1] == 1 else self.Y).to_numpy()
+    def y(self) -> NDArray[np.generic]:
+        """The targets as an array: flat, if there is one."""
+        targets = self.Y.iloc[:, 0] if self.Y.shape[1] == 1 else self.Y
+        return np.asarray(targets)
 
-    def split(self, seed: int, test_size: float, ordered: bool) -> tuple["Dataset", "Dataset"]:
-        """Training and test rows: the last ones if `ordered`, else random, keeping class shares."""
-        check_number("test_size", test_size, 0, 1, "()")
-        count = len(self.X)
-        held = min(max(1, round(test_size * count)), count - 2)
-        sizes = self.Y.value_counts() if self.is_classification and not ordered else None
-        fits = sizes is not None and sizes.min() > 1 and len(sizes) <= min(held, count - held)
-        parts = train_test_split(
-            np.arange(count),
-            test_size=held,
-            random_state=seed % 2**32,
-            shuffle=not ordered,
-            stratify=self.y if fits else None,
+    def split(
+        self, seed: int, test_size: float, ordered: bool | None = None
+    ) -> tuple["Dataset", "Dataset"]:
+        """Divide the rows into training rows and test rows.
+
+        Parameters
+        ----------
+        seed : int
+            Decides which rows are drawn.
+        test_size : float
+            The share of the rows to hold out.
+        ordered : bool, optional
+            Whether to hold out the last rows, and not a random draw that keeps the classes'
+            shares. By default, whether the rows are known to be in time order.
+        """
+        if ordered is None:
+            ordered = self.ordered
+        rows = self if ordered else self._in_source_order()
+        train, test = hold_out(
+            rows.X, rows.Y, test_size, seed, ordered=ordered, stratify=self.is_classification
         )
-        train, test = (
-            Dataset(self.name, self.X.iloc[rows], self.Y.iloc[rows], self.task)
-            for rows in map(np.sort, parts)
-        )
-        return train, test
+        return rows._take(train, ordered), rows._take(test, ordered)
 
     def summary(self) -> str:
-        kind = f"{self.task}, {self.Y.nunique().iloc[0]} classes" if TASKS[self.task] else self.task
-        targets = ", ".join(self.Y.columns)
-        size = f"{len(self.X):,} rows, {self.X.shape[1]} feature{'s' * (self.X.shape[1] > 1)}"
-        return "\n".join([f"{self.name}: {size}, target {targets} ({kind}).", *self.notes])
+        """The problem's size and task, and then the notes, a line each."""
+        size = f"{counted(len(self.X), 'row')}, {counted(self.X.shape[1], 'feature')}"
+        task = self.task
+        if self.is_classification:
+            task += f", {self.Y.iloc[:, 0].nunique()} classes"
+        heading = f"{self.name}: {size}, target {', '.join(self.Y.columns)} ({task})."
+        return "\n".join([heading, *self.notes])
 
-    def fingerprint_parts(self) -> list[Any]:
-        hashes = (pd.util.hash_pandas_object(t, index=False).to_numpy() for t in (self.X, self.Y))
-        return [self.task, *hashes]
+    def fingerprint_parts(self) -> list[str | NDArray[np.uint64]]:
+        """What a stored study knows its data by."""
+        rows = self._in_source_order()
+        hashes = [pd.util.hash_pandas_object(part, index=False) for part in (rows.X, rows.Y)]
+        return [self.task, *(part.to_numpy() for part in hashes)]
+
+    def _in_source_order(self) -> "Dataset":
+        return self._take(np.argsort(self.X.index), ordered=False) if self.ordered else self
+
+    def _take(self, rows: Indices, ordered: bool) -> "Dataset":
+        return replace(self, X=self.X.iloc[rows], Y=self.Y.iloc[rows], notes=[], ordered=ordered)
+
+
+Source: TypeAlias = "PathLike | pd.DataFrame | tuple[ArrayLike, ArrayLike] | Dataset"
 
 
 def load_dataset(
-    source: Any,
+    source: Source,
     target: str | int | Sequence[str | int] = -1,
     task: str | None = None,
     *,
     name: str | None = None,
-    **reading: Any,
+    **reading: Unpack[ReadingOptions],
 ) -> Dataset:
-    """Make a prediction problem of a file, a bundled set's name, a DataFrame or `(X, y)`.
+    """Make a prediction problem of a table.
+
+    IDs, dates and rows with no target are left out. Rows that follow a column of dates are put
+    in time order. `summary()` says what was decided.
 
     Parameters
     ----------
-    target : one or more columns, by name or by position from 1; by default the last
-    task : "regression" or "classification"; by default judged from the target
-    reading : options of `read_table`
+    source : path, name of a bundled set, DataFrame, (X, y) or Dataset
+        The bundled sets are diabetes, iris, wine, breast_cancer and digits.
+    target : column or list of columns, default=-1
+        By name, or by position from 1. By default the last column.
+    task : {"regression", "classification"}, optional
+        By default judged from the target.
+    name : str, optional
+        What reports call the data. By default the file's name.
+    **reading
+        Options of `read_table`. `drop`, `na` and `text` also apply to a table in memory.
+
+    Returns
+    -------
+    Dataset
+
+    Examples
+    --------
+    >>> from ga_elm import load_dataset
+    >>> print(load_dataset("iris").summary())
+    iris: 150 rows, 4 features, target target (classification, 3 classes).
     """
     if isinstance(source, Dataset):
-        return Dataset(name or source.name, source.X, source.Y, source.task, source.notes)
+        return replace(source, name=name or source.name)
     if isinstance(source, str) and source in BUNDLED and not os.path.isfile(source):
-        name, source = name or source, BUNDLED[source](as_frame=True).frame
-        source = source.drop(columns=[find_column([*source], c) for c in reading.get("drop", ())])
+        name = name or source
+        table = prepare_frame(_load_bundled(source), reading)
     elif isinstance(source, str | os.PathLike):
-        name, source = name or Path(source).stem, read_table(source, **reading)
-    if isinstance(source, pd.DataFrame):
-        table = source.rename(columns=str).reset_index(drop=True)
-        names = source.attrs.get("columns", list(table.columns))
-        wanted = [target] if isinstance(target, str | int) else target
-        targets = [find_column(names, column) for column in wanted]
-        if target == -1:
-            targets = [table.dropna(axis=1, how="all").columns[-1]]
-        if dropped := set(targets) - set(table.columns):
-            raise ValueError(f"{dropped.pop()!r} cannot be both the target and dropped")
-        X, Y, notes = table.drop(columns=targets), table[targets], [*source.attrs.get("notes", ())]
+        name = name or Path(source).stem
+        table = read_table(source, **reading)
+    elif isinstance(source, pd.DataFrame):
+        table = prepare_frame(source, reading)
     else:
-        X, Y = (pd.DataFrame(part).rename(columns=str).reset_index(drop=True) for part in source)
-        notes = []
+        X, Y = (pd.DataFrame(part) for part in source)
         if len(X) != len(Y):
             raise ValueError(f"X and y must have the same length, got {len(X)} and {len(Y)} rows")
+        Y = prepare_frame(Y, {"na": reading.get("na", ())}, keep_times=False)
+        return _make_dataset(name or "data", prepare_frame(X, reading), Y, task)
 
-    if (unlabelled := Y.isna().any(axis=1)).any():
-        notes.append(f"Set aside {unlabelled.sum():,} rows with no target.")
-        X, Y = X[~unlabelled], Y[~unlabelled].convert_dtypes()
-        Y = pd.DataFrame({name: column.tolist() for name, column in Y.items()}, Y.index)
+    targets = _find_targets(table, target)
+    return _make_dataset(name or "data", table.drop(columns=targets), table[targets], task)
+
+
+def _load_bundled(name: str) -> pd.DataFrame:
+    from sklearn import datasets  # Slow to import, and a file needs none of it.
+
+    return getattr(datasets, f"load_{name}")(as_frame=True).frame
+
+
+def _find_targets(table: pd.DataFrame, target: str | int | Sequence[str | int]) -> list[str]:
+    if target == -1:
+        filled = table.columns[table.notna().any().to_numpy()]
+        return list(filled[-1:] if len(filled) else table.columns[-1:])
+    wanted = [target] if isinstance(target, str | int) else target
+    targets = list(dict.fromkeys(find_column(table.attrs["columns"], name) for name in wanted))
+    for name in targets:
+        if name not in table.columns:
+            raise ValueError(f"{name!r} cannot be both the target and dropped")
+    return targets
+
+
+def _make_dataset(name: str, X: pd.DataFrame, Y: pd.DataFrame, task: str | None) -> Dataset:
+    notes = list(X.attrs["notes"])
+    file_format = X.attrs["format"]
+    X.attrs = {}  # pandas would copy them with each column.
+    Y.attrs = {}
+
+    unlabelled = Y.isna().any(axis=1)
+    if unlabelled.any():
+        notes.append(f"Set aside {counted(unlabelled.sum(), 'row')} with no target.")
+        X = X[~unlabelled]
+        Y = Y[~unlabelled].convert_dtypes()  # Gaps had made floats of whole numbers.
+        Y = pd.DataFrame({target: column.tolist() for target, column in Y.items()}, Y.index)
     if len(X) < _FEWEST_ROWS:
         raise ValueError(f"at least {_FEWEST_ROWS} rows with a target are needed, got {len(X)}")
-    unusable = {name: why for name, column in X.items() if (why := _why_unusable(column))}
-    notes += [f"Left out {name}: {why}." for name, why in unusable.items()]
+    task = _settle_task(Y, task)
+
+    reasons = {label: roles.why_unusable(column) for label, column in X.items()}
+    unusable = {label: reason for label, reason in reasons.items() if reason}
+    notes += [f"Left out {label}: {reason}." for label, reason in unusable.items()]
+    times = [label for label, reason in unusable.items() if reason.startswith(roles.HOLDS_TIMES)]
+    order = find_time_order(X[times])
     X = X.drop(columns=list(unusable))
     if X.shape[1] == 0:
         raise ValueError(" ".join(["no column is left to predict from.", *notes]))
-    if gaps := int(X.isna().to_numpy().sum()):
-        notes.append(f"{gaps:,} gaps in the features are filled from the training rows.")
-    if labelled := [name for name, column in X.items() if not _is_numeric(column)]:
-        notes.append(f"Read as categories: {', '.join(labelled)}.")
-    task = task or ("classification" if _looks_like_classes(Y) else "regression")
-    _check_targets(Y, check_name("task", task, TASKS))
-    return Dataset(name or "data", X, Y, task, notes)
-
-
-def _is_numeric(column: pd.Series) -> bool:
-    return column.dtype.kind in "iuf"
-
-
-def _why_unusable(column: pd.Series) -> str | None:
-    values = column.dropna()
-    if values.empty:
-        return "it is empty"
-    if _is_numeric(column):
-        counter = column.name == "column 1" and values.iloc[0] <= 1 and (np.diff(values) == 1).all()
-        named = _ID_NAME.fullmatch(column.name) and values.is_unique and (values % 1 == 0).all()
-        return "it is an ID" if counter or named else None
-    if column.dtype.kind in "mM" or values.head(100).map(str).map(is_date).mean() > 0.9:
-        return "it holds dates or times"
-    distinct = values.nunique()
-    if distinct > 0.9 * len(values):
-        return "it is an ID, or text that differs in almost every row"
-    if distinct > MOST_CATEGORIES:
-        raise ValueError(
-            f"column {column.name!r} has {distinct:,} categories, more than the limit of "
-            f"{MOST_CATEGORIES:,}; leave it out with --drop"
+    if order:
+        X = X.iloc[order.positions]
+        Y = Y.iloc[order.positions]
+        how = "were newest first, and are now" if order.newest_first else "are"
+        notes.append(
+            f"The rows {how} in time order by {order.column}: by default the latest are held out."
         )
-    return None
+
+    notes += _notes_on_values(X, Y if task == "regression" else Y.iloc[:, :0])
+    X.attrs = {"format": file_format}  # For the encoder, which saves it with the model.
+    return Dataset(name, X, Y, task, notes, ordered=order is not None)
 
 
-def _looks_like_classes(Y: pd.DataFrame) -> bool:
-    y = Y.iloc[:, 0]
-    if Y.shape[1] > 1 or not _is_numeric(y) or (y % 1 != 0).any():
-        return Y.shape[1] == 1 and not _is_numeric(y)
-    counts = y.value_counts()
-    codes = y.min() in (0, 1) and y.max() <= len(counts) + 1 and len(y) >= 5 * len(counts)
-    balanced = len(counts) <= 50 and counts.max() <= 2 * counts.min()
-    return bool(len(counts) <= 3 or (codes and (len(counts) <= 10 or balanced)))
-
-
-def _check_targets(Y: pd.DataFrame, classes: bool) -> None:
-    if classes and Y.shape[1] > 1:
+def _settle_task(Y: pd.DataFrame, task: str | None) -> str:
+    if task is None:
+        has_classes = Y.shape[1] == 1 and roles.looks_like_classes(Y.iloc[:, 0])
+        task = "classification" if has_classes else "regression"
+    is_classification = check_name("task", task, TASKS)
+    if is_classification and Y.shape[1] > 1:
         raise ValueError(f"classification takes one target, got {Y.shape[1]}")
-    for name, column in Y.items():
-        distinct = column.nunique()
-        if distinct < 2:
-            raise ValueError(f"the target {name!r} has the same value in every row")
-        if not classes and not _is_numeric(column):
-            raise ValueError(f"the target {name!r} holds text, but regression needs numbers")
-        if classes and distinct > (most := min(MOST_CATEGORIES, 0.9 * len(column))):
-            raise ValueError(
-                f"the target {name!r} has {distinct:,} different labels, more than the limit of "
-                f"{int(most):,} for this table; choose another with --target"
-            )
+    for _, column in Y.items():
+        roles.check_target(column, is_classification)
+    return task
+
+
+def _notes_on_values(X: pd.DataFrame, measured_targets: pd.DataFrame) -> list[str]:
+    notes = []
+    gaps = int(X.isna().to_numpy().sum())
+    if gaps:
+        notes.append(f"The features have {counted(gaps, 'gap')}, which the model can tell apart.")
+    labelled = [name for name, column in X.items() if not roles.is_numeric(column)]
+    if labelled:
+        notes.append(f"Read as categories: {', '.join(labelled)}.")
+
+    marked = defaultdict(list)
+    for name, column in [*X.items(), *measured_targets.items()]:
+        mark = roles.likely_gap_mark(column) if roles.is_numeric(column) else None
+        if mark is not None:
+            marked[cell_text(mark)].append(name)
+    for text, names in marked.items():
+        notes.append(
+            f"{text} lies apart from the other values of {listing(names)}; "
+            f"if it marks a gap, pass {option('na', text)}."
+        )
+    return notes

@@ -59,7 +59,7 @@ def learn_schema(
     columns: list[Column] = []
     for place, (label, cells) in enumerate(frame.items()):
         name = str(label) if is_frame else default_name(place)
-        if _holds_numbers(cells, marks, has_own_type=is_frame):
+        if holds_numbers(cells, marks, has_own_type=is_frame):
             values = _numbers(name, cells, file_format)
             columns.append(_learn_numbers(name, values, gap_flags))
         else:
@@ -67,7 +67,7 @@ def learn_schema(
     return Schema(tuple(columns), tuple(target_names), file_format)
 
 
-def _holds_numbers(cells: pd.Series, marks: Sequence[str], has_own_type: bool) -> bool:
+def holds_numbers(cells: pd.Series, marks: Sequence[str], has_own_type: bool) -> bool:
     if cells.dtype != object:
         return cells.dtype.kind in "iuf"
     present = [cell for cell in cells.dropna().unique() if cell_text(cell) not in marks]

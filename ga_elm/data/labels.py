@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 
 from .cells import cell_text, clean, to_any_number
 
-# In a code this short, case often carries meaning: genotypes AA and Aa, units mW and MW.
+# Case carries meaning in codes, which are short or oddly cased: genotypes Aa and AaBb, units mW.
 _LONGEST_CODE = 2
 _TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
@@ -58,8 +58,12 @@ def respellings(counts: Mapping[str, int]) -> dict[str, str]:
         spellings[plain(label)].append(label)
     corrected = {}
     for word, (usual, *others) in spellings.items():
-        is_code = len(word) <= _LONGEST_CODE
+        is_code = len(word) <= _LONGEST_CODE or not all(map(_has_usual_case, [usual, *others]))
         are_slips = counts[usual] > 1 and all(counts[other] == 1 for other in others)
         if are_slips or not is_code:
             corrected.update(dict.fromkeys(others, usual))
     return corrected
+
+
+def _has_usual_case(label: str) -> bool:
+    return label in (label.lower(), label.upper(), label.title(), label.capitalize())

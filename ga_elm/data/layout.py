@@ -1,114 +1,270 @@
-"""Where the table lies in a file, judged from its first rows: separator, titles and header."""
+"""Where the table starts in a file, judged from its first rows: titles, header and data.
 
-import csv
+The later rows of the sample show which columns hold values. A row with words in those columns
+names them, and a row with values there is data.
+"""
+
+import re
 from collections import Counter
+from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from .cells import clean, is_date, is_gap, is_number, to_number
+from .cells import is_gap, is_number, to_any_number
+from .source import Grid
+from .times import is_date
+from .wording import named_rows, option
 
-Grid = list[list[str]]
-SEPARATORS = ("\t", ";", "|", ",", " ")  # In order of preference. A space stands for any run.
+MOST_HEADER_ROWS = 3
+_MOST_PREAMBLE_ROWS = 20  # Settings above a header can look like data, but there are few of them.
+_JUDGED_ROWS = 30
+_FEWEST_ROWS_FOR_RANGE = 5
+_YEARS = range(1900, 2101)
+_HASH = re.compile(r"# ?(?!of\b)(?=\w)")  # "# of rooms" is a name.
 
 
 class Layout(NamedTuple):
+    """Rows count from 0. Whatever lies above the data and is not the header is a title."""
+
     first_data_row: int
-    names: list[str]  # Empty if there is no header.
+    header_rows: Sequence[int] = ()
+    names: Sequence[str] = ()
+
+    def notes(self, grid: Grid) -> list[str]:
+        above = [row for row in range(self.first_data_row) if any(grid[row])]
+        titles = [row + 1 for row in above if row not in self.header_rows]
+        notes = []
+        if titles:
+            notes.append(f"Left out {named_rows(titles)}, above the table.")
+        if len(self.header_rows) > 1:
+            notes.append(f"Read {named_rows([row + 1 for row in self.header_rows])} as the header.")
+        return notes
 
 
-def split(lines: list[str], separator: str) -> Grid:
-    if separator == " ":
-        lines = [line.replace("\t", " ").strip() + "\n" for line in lines]
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    return [[clean(cell) for cell in row] for row in rows]
+class _Row(NamedTuple):
+    """A row that is not blank. `values` and `words` count its cells in the columns of values."""
+
+    place: int
+    cells: list[str]
+    values: int
+    words: int
+    is_wide: bool
+    has_known_label: bool
+
+    @property
+    def is_wording(self) -> bool:
+        return self.words > 0 and not self.values and not self.has_known_label
+
+    @property
+    def has_distinct_cells(self) -> bool:
+        return max(Counter(filter(None, self.cells)).values()) == 1
 
 
-def find_separator(lines: list[str]) -> str:
-    """Of those that split most rows, the one that leaves the most digits in well-formed cells."""
-
-    def merit(separator: str) -> int:
-        try:
-            rows = [row for row in split(lines, separator) if any(row)]
-        except csv.Error:
-            return -2
-        if 2 * sum(len(row) > 1 for row in rows) <= len(rows):
-            return -1
-        cells = [cell for row in rows[-20:] for cell in row if is_number(cell) or is_date(cell)]
-        return sum(map(str.isdigit, "".join(cells)))
-
-    return max(SEPARATORS, key=merit)
-
-
-def find_layout(grid: Grid, header: int | None) -> Layout:
+def given_layout(grid: Grid, header: int) -> Layout:
     """`header` is the number of the row that holds the names, from 1, or 0 for none."""
-    if header is not None and not 0 <= header <= len(grid):
-        raise ValueError(f"--header must be from 0 to {len(grid)}, got {header}")
-    if header is not None:
-        return Layout(header, grid[header - 1] if header else [])
-    filled = {index: sum(map(bool, row)) for index, row in enumerate(grid) if any(row)}
-    body = [grid[index] for index in list(filled)[len(filled) // 2 :][-30:]]
-    usual = median(sum(map(bool, row)) for row in body)
-    wide = [index for index, count in filled.items() if count > usual / 2]
-    columns = [[row[i] for row in body if i < len(row)] for i in range(max(map(len, body)))]
-    numeric = {i for i, cells in enumerate(columns) if _mostly_values(cells)}
-    labels = {(i, cell) for i, cells in enumerate(columns) if i not in numeric for cell in cells}
-
-    def counts(index: int) -> tuple[int, int]:
-        """How many cells in the columns of numbers are values, and how many are words."""
-        cells = [cell for i, cell in enumerate(grid[index]) if i in numeric and not is_gap(cell)]
-        values = sum(is_number(cell) or is_date(cell) for cell in cells)
-        return values, len(cells) - values
-
-    def is_heading(index: int) -> bool:
-        values, words = counts(index)
-        return words > values and not any(c and (i, c) in labels for i, c in enumerate(grid[index]))
-
-    # A row of titles can hold a number, but is narrower than the table.
-    full = [index for index in wide if filled[index] >= usual]
-    start = next((i for i in full if counts(i)[0] >= max(1, counts(i)[1])), None)
-    headings = [i for i in filled if start is not None and i < start and is_heading(i)]
-    named = [index for index in headings if index in wide]
-    if start is None:
-        return Layout(wide[0] + 1, grid[wide[0]])
-    if named:
-        most = max(filled[index] for index in named)
-        top = [index for index in named if filled[index] == most or index >= named[-1] - 1]
-        rows = [index for index in top if index >= top[-1] - 2]
-        last = headings[-1] if headings[-1] == rows[-1] + 1 else rows[-1]  # A sparse row of units.
-        return Layout(last + 1, _names([grid[index] for index in rows]))
-
-    start = wide[0]
-    words, following = counts(start)[1], [grid[index] for index in wide[1:4]]
-    series = _is_series(grid[start]) and not any(map(_is_series, following))
-    counter = [cell for cell in grid[start] if cell] == [str(i) for i in range(filled[start])]
-    if series and (words or counter):  # Years, wavelengths, or pandas' 0, 1, 2.
-        return Layout(start + 1, grid[start])
-    if words or series:
-        raise ValueError(
-            f"row {start + 1} could be column names or data; "
-            f"pass --header {start + 1} if it is names, or --header 0 if there are none"
-        )
-    return Layout(next(index for index in filled if counts(index)[0] and not counts(index)[1]), [])
+    if not 0 <= header <= len(grid):
+        raise ValueError(f"{option('header')} must be from 0 to {len(grid)}, got {header}")
+    if header == 0:
+        return Layout(0)
+    return Layout(header, [header - 1], names_in([grid[header - 1]], usual_width(grid)))
 
 
-def _mostly_values(cells: list[str]) -> bool:
-    present = [cell for cell in cells if not is_gap(cell)]
-    return 2 * sum(is_number(cell) or is_date(cell) for cell in present) > len(present)
+def find_layout(grid: Grid, gap_marks: Sequence[str]) -> Layout:
+    width = usual_width(grid)
+    comments = _leading_comments(grid, width)
+    rows = _describe_rows(grid, comments, gap_marks)
+    if any(row.values for row in rows):
+        layout = _below_names(rows, width) or _from_first_row(rows, width)
+    else:
+        layout = _among_labels(rows, width)
+    if not layout.names:  # NumPy's savetxt writes the names as a comment.
+        for place in reversed(comments):
+            names = names_in([grid[place]], width)
+            if _extent(names) == width:
+                return Layout(layout.first_data_row, [place], names)
+    return layout
 
 
-def _is_series(row: list[str]) -> bool:
-    numbers = [number for cell in row if (number := to_number(cell, ".")) is not None]
-    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
-    return len(numbers) >= 3 and len(steps) == 1 and steps != {0}
+def usual_width(grid: Grid) -> int:
+    extents = [_extent(row) for row in grid if any(row)]
+    later = Counter(extents[len(extents) // 2 :])
+    return max(later, key=lambda extent: (later[extent], extent), default=0)
 
 
-def _names(rows: Grid) -> list[str]:
-    """The first header row that tells all columns apart, or else the rows joined."""
-    width = max(map(len, rows))
-    columns = list(zip(*(row + [""] * (width - len(row)) for row in rows), strict=True))
+def names_in(rows: Grid, width: int) -> list[str]:
+    """The first of these header rows that tells all columns apart, or else the rows joined."""
+    rows = [_without_comment_mark(row, width) for row in rows]
+    length = max(map(len, rows))
+    columns = list(zip(*(row + [""] * (length - len(row)) for row in rows), strict=True))
+    named_count = sum(map(any, columns))
     for row in rows:
-        repeats = Counter(filter(None, row))
-        if len(repeats) == repeats.total() == sum(map(any, columns)):
+        if len(set(row) - {""}) == named_count:
             return row
     return [" ".join(dict.fromkeys(filter(None, parts))) for parts in columns]
+
+
+def _extent(row: Sequence[str]) -> int:
+    return max((place + 1 for place, cell in enumerate(row) if cell), default=0)
+
+
+def _without_comment_mark(row: list[str], width: int) -> list[str]:
+    if row[:1] in (["#"], ["%"]) and _extent(row) != width:
+        row = [cell.rstrip(",") for cell in row[1:]]
+    elif row and _HASH.match(row[0]):
+        row = [_HASH.sub("", row[0], count=1), *row[1:]]
+    else:
+        return row
+    # A comment need not have the separator of the data.
+    return re.split("[ ,;]+", row[0]) if _extent(row) == 1 < width else row
+
+
+def _leading_comments(grid: Grid, width: int) -> list[int]:
+    comments = []
+    for place, row in enumerate(grid):
+        if not any(row):
+            continue
+        if not row[0].startswith("# ") and not (row[0] in ("#", "%") and _extent(row) != width):
+            return comments
+        comments.append(place)
+    return []
+
+
+def _describe_rows(grid: Grid, comments: list[int], gap_marks: Sequence[str]) -> list[_Row]:
+    def is_present(cell: str) -> bool:
+        return not is_gap(cell) and (cell not in gap_marks or is_number(cell))
+
+    places = [place for place, row in enumerate(grid) if any(row) and place not in comments]
+    later = places[len(places) // 2 :]
+    usual_count = median(sum(map(bool, grid[place])) for place in later)
+    holds_dates = {}  # For each column of values.
+    label_rows: dict[tuple[int, str], set[int]] = {}
+    for column in range(max(len(grid[place]) for place in later)):
+        cells = {place: grid[place][column] for place in later if column < len(grid[place])}
+        present = [cell for cell in cells.values() if is_present(cell)][:_JUDGED_ROWS]
+        dates = sum(map(is_date, present))
+        if 2 * (dates + sum(map(is_number, present))) > len(present):
+            holds_dates[column] = 2 * dates > len(present)
+            continue
+        for place, cell in cells.items():
+            if is_present(cell):
+                label_rows.setdefault((column, cell), set()).add(place)
+
+    rows = []
+    for place in places[: _MOST_PREAMBLE_ROWS + _JUDGED_ROWS]:
+        row = grid[place]
+        judged = [(i, cell) for i, cell in enumerate(row) if i in holds_dates and is_present(cell)]
+        values = sum(is_number(cell) or (holds_dates[i] and is_date(cell)) for i, cell in judged)
+        is_wide = 2 * sum(map(bool, row)) > usual_count
+        known = any(label_rows.get(label, set()) - {place} for label in enumerate(row))
+        rows.append(_Row(place, row, values, len(judged) - values, is_wide, known))
+    return rows
+
+
+def _below_names(rows: list[_Row], width: int) -> Layout | None:
+    """The layout around the last row of words that can head the data, if there is one."""
+    heading = None
+    for index, row in enumerate(rows):
+        if not (row.is_wording and row.is_wide):
+            continue
+        above = sum(other.values > 0 and other.is_wide for other in rows[:index])
+        below = sum(other.values > 0 for other in rows[index:])
+        # Below rows that look like data, names must be new, and start a longer table.
+        starts_anew = heading is None or rows[index - 1].place < row.place - 1
+        is_new = row.has_distinct_cells and all(row.cells != other.cells for other in rows[:index])
+        if not above or (starts_anew and is_new and above < min(below, _MOST_PREAMBLE_ROWS)):
+            heading = index
+    if heading is None:
+        return None
+
+    # Group names above and units below belong to the header, if no blank row comes between.
+    wordings = {row.place: row for row in rows if row.is_wording}
+    first = last = rows[heading].place
+    while first - 1 in wordings and wordings[first - 1].is_wide:
+        first -= 1
+    while last + 1 in wordings:
+        last += 1
+    wide = [wordings[place] for place in range(first, last + 1) if wordings[place].is_wide]
+    named = wide[-MOST_HEADER_ROWS:]
+    names = names_in([row.cells for row in named], width)
+    return Layout(last + 1, range(named[0].place, last + 1), names)
+
+
+def _from_first_row(rows: list[_Row], width: int) -> Layout:
+    """No row is all words. The first wide row is data, or names of which some are numbers."""
+    index = next((index for index, row in enumerate(rows) if row.is_wide), 0)
+    first = rows[index]
+    following = rows[index + 1 :]
+    numbers = _numbers(first)
+    later_numbers = [_numbers(row) for row in following]
+    is_series = _is_series(numbers) and not any(map(_is_series, later_numbers[:3]))
+    filled = [cell for cell in first.cells if cell]
+    is_counter = filled == [str(count) for count in range(len(filled))]  # pandas' default names.
+
+    heads_data = bool(following) and following[0].place == first.place + 1
+    is_mostly_words = first.words > first.values and first.has_distinct_cells
+    if heads_data and not following[0].words and not first.has_known_label:
+        if is_mostly_words or (is_series and (first.words or is_counter)):
+            return Layout(first.place + 1, [first.place], names_in([first.cells], width))
+    has_fractions = any(number % 1 for row in later_numbers for number in row[:1])
+    is_odd = is_series or (is_counter and has_fractions) or _stand_apart(numbers, later_numbers)
+    if first.words or (is_odd and not first.has_known_label):
+        raise ValueError(
+            f"row {first.place + 1} could be column names or data; pass "
+            f"{option('header', first.place + 1)} if it is names, or {option('header', 0)} if "
+            "there are none, or else the number of the row that holds them"
+        )
+    # A narrow row above may be a title, or data with many gaps.
+    data = (row for row in rows[:index] if not row.words and (row.values or row.has_known_label))
+    return Layout(next(data, first).place)
+
+
+def _among_labels(rows: list[_Row], width: int) -> Layout:
+    """In a table of text alone, names are the cells that do not come again in their columns."""
+    wide = [row for row in rows if row.is_wide] or rows
+    heading = wide[0]
+    for above, row in pairwise(rows[: min(len(rows) // 2, _MOST_PREAMBLE_ROWS)]):
+        if above.has_known_label:
+            break
+        if row.place > above.place + 1 and row.is_wide and not row.has_known_label:
+            heading = row
+    below = [row.cells for row in rows if row.place > heading.place]
+    repeats = [
+        any(cells[column : column + 1] == [cell] for cells in below)
+        for column, cell in enumerate(heading.cells)
+        if cell
+    ]
+    if 2 * sum(repeats) > len(repeats):
+        return Layout(heading.place)
+    return Layout(heading.place + 1, [heading.place], names_in([heading.cells], width))
+
+
+def _numbers(row: _Row) -> list[float]:
+    return [number for number in map(to_any_number, row.cells) if number is not None]
+
+
+def _is_series(numbers: list[float]) -> bool:
+    """Whether numbers rise or fall in even steps, as wavelengths do."""
+    steps = {round(after - before, 6) for before, after in pairwise(numbers)}
+    return len(numbers) > 2 and len(steps) == 1 and steps != {0}
+
+
+def _stand_apart(numbers: list[float], later_numbers: list[list[float]]) -> bool:
+    """Whether numbers run one way, and are years or lie far from all the numbers below them."""
+
+    def run_one_way(row: list[float]) -> bool:
+        return sorted(set(row)) in (row, row[::-1])
+
+    def are_years(row: list[float]) -> bool:
+        return run_one_way(row) and all(number in _YEARS for number in row)
+
+    complete = [row for row in later_numbers if len(row) == len(numbers)]
+    if not numbers or not complete or not run_one_way(numbers):
+        return False
+    if are_years(numbers) and 2 * sum(map(are_years, complete)) < len(complete):
+        return True
+    for number, column in zip(numbers, zip(*complete, strict=True), strict=True):
+        spread = max(column) - min(column)
+        if min(column) - spread <= number <= max(column) + spread:
+            return False
+    return len(numbers) > 1 and len(complete) >= _FEWEST_ROWS_FOR_RANGE

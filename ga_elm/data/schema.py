@@ -24,19 +24,31 @@ Record = TypeVar("Record")
 class FileFormat:
     """How the training file was written. A table that came from no file has the defaults."""
 
+    encoding: str | None = None  # Only if the user named it.
+    sheet: str | None = None
     separator: str | None = None
     decimal: str | None = None  # None if nothing in the file showed it.
     decimal_was_given: bool = False
+    has_thousands: bool = False
+    other_decimal_columns: tuple[str, ...] = ()  # Those that were typed with the other mark.
     gap_marks: tuple[str, ...] = ()
-    # The places, from 0, that the numbering of nameless columns skips: blanks and a saved index.
+    # Nameless columns are numbered over `width` places, less the blanks and a saved index.
+    width: int = 0
     skipped_places: tuple[int, ...] = ()
+    skipped_rows: tuple[str, ...] = ()  # Digests of titles, units, totals and remarks.
 
     def __post_init__(self) -> None:
-        _require(isinstance(self.separator, str | NoneType), "the separator must be text")
-        _require(self.decimal in (None, *DECIMAL_MARKS), "the decimal mark must be . or ,")
-        _require(isinstance(self.decimal_was_given, bool), "decimal_was_given must be a boolean")
-        _require(_is_tuple_of(str, self.gap_marks), "the gap marks must be text")
-        _require(_is_tuple_of(int, self.skipped_places), "the skipped places must be integers")
+        names = (self.encoding, self.sheet, self.separator)
+        lists = (self.other_decimal_columns, self.gap_marks, self.skipped_rows)
+        is_valid = (
+            all(isinstance(name, str | NoneType) for name in names)
+            and all(_is_tuple_of(str, texts) for texts in lists)
+            and self.decimal in (None, *DECIMAL_MARKS)
+            and _is_tuple_of(bool, (self.decimal_was_given, self.has_thousands))
+            and _is_tuple_of(int, self.skipped_places)
+            and isinstance(self.width, int)
+        )
+        _require(is_valid, "a field of the file format has the wrong type")
 
     def to_json(self) -> dict[str, Json]:
         return _as_json(self)

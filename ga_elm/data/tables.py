@@ -1,22 +1,29 @@
 """Tables as people save them, read into named and typed columns."""
 
-import csv
-import math
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
-import numpy as np
 import pandas as pd
 
 from ..runtime.files import PathLike
-from .cells import clean, is_date, is_gap, is_number
-from .columns import cleaned, typed
-from .sources import Source, read_source
+from .body import Body, check_alignment, read_body
+from .cells import clean
+from .closing import digest, find_closing_rows
+from .columns import ParsedColumn, parse_column, unify_spellings
+from .decimals import Decimals, find_decimals
+from .encoding import GapMarks, gap_marks
+from .labels import plain
+from .layout import Layout, find_layout, given_layout
+from .opening import naming_file, open_source
+from .schema import FileFormat
+from .source import MOST_COLUMNS, Options, Source
+from .times import holds_times
+from .wording import listing
 
-_TOTAL = re.compile(r"(grand )?totals?:?|sum|mean|average|合计|总计|平均值?", re.IGNORECASE)
+Columns: TypeAlias = str | int | Sequence[str | int]
 
 
 def read_table(
@@ -27,118 +34,193 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     header: int | None = None,
-    na: Sequence[Any] = (),
-    text: Sequence[str | int] = (),
-    numbers: Sequence[str | int] = (),
-    drop: Sequence[str | int] = (),
+    na: GapMarks = (),
+    text: Columns = (),
+    numbers: Columns = (),
+    drop: Columns = (),
     columns: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, whitespace-separated, xlsx or xls file.
+    """Read a CSV, TSV, whitespace-separated, xlsx, xls or MATLAB file.
 
-    Each column comes back as numbers or as text. `attrs["notes"]` lists what was passed over.
-    The options settle what the file leaves open. Positions count from 1.
+    Every line that is not blank ends up as data, as the header, in a note or in an error. The
+    options settle what the file leaves open. Columns are given by name, or by position from 1.
 
     Parameters
     ----------
-    sheet : name or position; by default the largest sheet
-    encoding, separator, decimal : found from the content by default
-    header : the row that holds the column names, or 0 if none does
-    na : further values that mark a gap
-    text, numbers : columns to read as labels, or as numbers, whatever most of their cells hold
-    drop : columns to leave out
-    columns : the only columns to read
+    path : path
+        The file. Its kind is found from its content.
+    sheet : str or int, optional
+        A workbook's sheet, or a MATLAB file's main variable. By default the first visible sheet
+        that is not much smaller than the largest, or the largest variable.
+    encoding : str, optional
+        Such as "cp1251". UTF-8, UTF-16, GBK and cp1252 are found by default.
+    separator : {",", ";", "|", "\\t", " "}, optional
+        A space stands for any run of spaces and tabs.
+    decimal : {".", ","}, optional
+        The decimal mark of numbers such as 1.234, which could have either.
+    header : int, optional
+        The row that holds the column names, from 1, or 0 if none does.
+    na : value or list of values, default=()
+        Further values that mark a gap.
+    text : list of columns, default=()
+        Columns to read as labels, whatever their cells hold.
+    numbers : list of columns, default=()
+        Columns in which any word is an error, even if most cells hold words.
+    drop : list of columns, default=()
+        Columns to leave out.
+    columns : list of columns, optional
+        The only columns to return.
+
+    Returns
+    -------
+    DataFrame
+        Each column holds numbers or text. `attrs["notes"]` lists what was passed over.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> from ga_elm import read_table
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "rig.csv")
+    ...     _ = path.write_text("Rig 3\\nsite;load\\nnorth;1.200,5\\nsouth;980\\n")
+    ...     table = read_table(path)
+    >>> table["load"].tolist()
+    [1200.5, 980.0]
+    >>> table.attrs["notes"]
+    ['Left out row 1, above the table.']
     """
-    try:
-        if decimal not in (None, ".", ","):
-            raise ValueError(f"--decimal must be '.' or ',', got {decimal!r}")
-        read = partial(read_source, Path(path), sheet, encoding, separator, decimal, header)
-        table, places = _named_columns(source := read(()))
-        names = list(table.columns)
-        if text:  # Only now is it known where they are, and parsing has made 01 into 1.
-            source = read([places[find_column(names, column)] for column in text])
-            table, _ = _named_columns(source)
-        dropped = [find_column(names, column) for column in drop]
-        kinds = {
-            find_column(names, c): k for k, group in ((float, numbers), (str, text)) for c in group
+    with naming_file(path):
+        options = Options(sheet, encoding, separator, decimal, header, gap_marks(na))
+        source = open_source(Path(path), options)
+        layout = choose_layout(source, options)
+        rows = source.sample[layout.first_data_row :]
+        decimals = find_decimals(rows, source.separator, decimal)
+        body = read_body(source, layout, decimals.mark_for_parser)
+        notes = [*source.notes, *layout.notes(source.sample), *body.notes]
+        places = body.name_places(without_saved_index(body, notes))
+        names = list(places)
+
+        as_numbers = find_columns(names, numbers)
+        as_text = find_columns(names, text)
+        if as_text:  # Only now is it known where they are, and parsing has made 01 into 1.
+            text_places = [places[name] for name in as_text]
+            body = read_body(source, layout, decimals.mark_for_parser, text_places)
+        lists = [name for name in names if places[name] in decimals.list_places]
+        as_text += [name for name in lists if name not in as_numbers]
+
+        parsed = {
+            name: parse_column(body.column(place, name), decimals, options.gap_marks)
+            for name, place in places.items()
         }
-        wanted = names if columns is None else [find_column(names, name) for name in columns]
-        columns_read = {
-            name: typed(table[name], source.decimal, [*map(str, na)], kinds.get(name), table)
-            for name in wanted
-            if name not in dropped
-        }
-    except (ValueError, csv.Error) as error:
-        raise ValueError(f"{path}: {str(error).strip()}") from None
-    result = pd.DataFrame(columns_read, copy=False)
-    result.index = pd.RangeIndex(len(result))
-    result.attrs = {"notes": source.notes + [f"Left out {name}, as asked." for name in dropped]}
-    result.attrs["columns"] = names
-    return result
+        closing = find_closing_rows(list(parsed.values()))
+        notes += [f"Left out row {row.number}: it is {row.kind}." for row in closing]
+        height = len(body.cells) - len(closing)
+        check_alignment(source, body, body.cells.index[:height])
+
+        dropped = find_columns(names, drop)
+        notes += [f"Left out {name}, as asked." for name in dropped]
+        typed = {}
+        for name in names if columns is None else find_columns(names, columns):
+            if name not in dropped:
+                column = parsed[name].head(height)
+                typed[name] = _typed(column, name in as_text, name in as_numbers, notes)
+
+    table = pd.DataFrame(typed, copy=False)
+    table.index = pd.RangeIndex(len(table))
+    number_columns = [parsed[name] for name in typed if typed[name].dtype.kind in "iuf"]
+    above = [digest(row) for row in source.sample[: layout.first_data_row] if any(row)]
+    width = max(places.values()) + 1
+    mark = _settled_mark(decimals, number_columns)
+    file_format = FileFormat(
+        encoding=encoding,
+        sheet=source.sheet,
+        separator=source.separator,
+        decimal=mark,
+        decimal_was_given=decimal is not None,
+        has_thousands=any(column.has_thousands for column in number_columns),
+        other_decimal_columns=tuple(
+            column.cells.name for column in number_columns if column.decimal not in (None, mark)
+        ),
+        gap_marks=options.gap_marks,
+        width=width,
+        skipped_places=tuple(sorted(set(range(width)) - set(places.values()))),
+        skipped_rows=(*above, *(row.digest for row in closing)),
+    )
+    table.attrs = {"notes": notes, "columns": names, "format": file_format.to_json()}
+    return table
+
+
+def choose_layout(source: Source, options: Options) -> Layout:
+    header = options.header if source.header is None else source.header
+    if header is None:
+        return find_layout(source.sample, options.gap_marks)
+    return given_layout(source.sample, header)
+
+
+def without_saved_index(body: Body, notes: list[str]) -> list[int]:
+    """The body's places, less a nameless first column of row labels, as pandas and R write."""
+    first = body.used[0]
+    if not body.names or body.name(first) not in ("", "Unnamed: 0") or len(body.used) == 1:
+        return body.places
+    labels = body.cells[first].dropna()
+    is_index = (labels % 1 == 0).all() if labels.dtype.kind in "iuf" else labels.is_unique
+    # Dates stay, since they put the rows in order.
+    if not is_index or holds_times(labels):
+        return body.places
+    notes.append("Left out the unnamed first column: it is a saved index.")
+    return [place for place in body.places if place != first]
+
+
+def _typed(column: ParsedColumn, is_text: bool, is_numbers: bool, notes: list[str]) -> pd.Series:
+    if not is_text:
+        column.check_errors()
+    if is_text or (column.is_mostly_words and not is_numbers):
+        return unify_spellings(column.labels(), notes, column.cells)
+    return column.numbers()
+
+
+def _settled_mark(decimals: Decimals, columns: list[ParsedColumn]) -> str | None:
+    """The file's decimal mark, if it was given, or if any number has one."""
+    if decimals.is_firm:
+        return decimals.mark
+    marks = [column.decimal for column in columns if column.decimal]
+    if marks:
+        return marks[0]
+    has_fractions = any((column.values % 1 > 0).any() for column in columns)
+    return decimals.mark if has_fractions else None
+
+
+def find_columns(names: Sequence[str], wanted: Columns) -> list[str]:
+    several = [wanted] if isinstance(wanted, str | int) else wanted
+    return [find_column(names, column) for column in several]
 
 
 def find_column(names: Sequence[str], wanted: str | int) -> str:
     """By name, or else by position: 1 is the first and -1 the last."""
-    if (name := clean(str(wanted))) in names:
+    name = match_name(names, str(wanted))
+    if name is not None:
         return name
-    alike = [other for other in names if other.casefold() == name.casefold()]
-    if len(alike) == 1:
-        return alike[0]
-    if re.fullmatch(r"-?[0-9]+", name) and 1 <= abs(position := int(name)) <= len(names):
-        return names[position - (position > 0)]
-    listed = ", ".join(names[:30]) + ", …" * (len(names) > 30)
-    raise ValueError(f"there is no column {wanted!r}; the {len(names)} columns are {listed}")
+    position = int(wanted) if re.fullmatch(r"-?[0-9]+", str(wanted)) else 0
+    if 1 <= position <= len(names):
+        return names[position - 1]
+    if 1 <= -position <= len(names):
+        return names[position]
+    raise ValueError(
+        f"there is no column {wanted!r}; the {len(names)} columns are {listing(names, most=30)}"
+    )
 
 
-def _named_columns(source: Source) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The body without blanks, footers or a saved index, and each name's place in the file."""
-    body = pd.DataFrame({i: cleaned(column) for i, column in source.body.items()}, copy=False)
-    rows = _data_rows(body, source.notes)
-    if not rows.any():
-        raise ValueError("it has no rows of data")
-    body = body if rows.all() else body[rows]
-    used = [i for i, column in body.items() if column[:9].notna().any() or column.notna().any()]
-    names = dict(enumerate(source.names))
-    if names and used[-1] >= len(names):
-        extra, labels = body[used[-1]].notna(), body[0]
-        counted = labels.dtype.kind not in "iuf" or (labels == np.arange(len(labels)) + 1).all()
-        if used[-1] > len(names) or not extra.all() or not (counted and labels.is_unique):
-            raise ValueError(
-                f"row {extra.idxmax()} has more cells than the header has names; "
-                "quote any value that holds the separator, or set --separator or --header"
-            )
-        names = dict(enumerate(["", *source.names]))  # R gives its row names no header.
-    first = names.get(used[0])
-    if first in ("", "Unnamed: 0") and len(used) > 1 and _is_index(body[used[0]]):
-        source.notes.append("Left out the unnamed first column: it is a saved index.")
-        names.pop(used.pop(0))
-    places: dict[str, int] = {}
-    for number, i in enumerate(sorted({*used, *(i for i, name in names.items() if name)}), 1):
-        name = names.get(i) or f"column {number}"
-        places[f"{name} (column {number})" if name in places else name] = i
-    table = {name: body.get(i, math.nan) for name, i in places.items()}
-    return pd.DataFrame(table, copy=False), places
+def match_name(names: Sequence[str], wanted: str) -> str | None:
+    """The name as written, or else the only one that differs in case, spaces or a comment mark."""
+    if wanted in names:
+        return wanted
+    if clean(wanted) in names:
+        return clean(wanted)
+    key = name_key(wanted)
+    alike = [name for name in names if name and name_key(name) == key]
+    return alike[0] if len(alike) == 1 else None
 
 
-def _data_rows(body: pd.DataFrame, notes: list[str]) -> np.ndarray:
-    """Mark the rows that are not blank, and not a closing total or remark."""
-    rows = np.zeros(len(body), bool)
-    for _, column in body.items():
-        if not rows.all():
-            rows |= column.notna().to_numpy()
-    filled = np.flatnonzero(rows)
-    several = len(filled) > 2 and body.iloc[filled[0]].count() > 1
-    for index in filled[:1:-1] if several else ():
-        cells = body.iloc[index].dropna()
-        first, above = cells.iloc[0], body[cells.index[0]].iloc[:index]
-        if not isinstance(first, str) or is_number(first) or is_date(first) or is_gap(first):
-            break
-        remark = len(cells) == 1 and (not rows[index - 1] or re.search(r"[ ：]|^\W+$", first))
-        if not (remark or _TOTAL.fullmatch(first)) or (above == first).any():
-            break
-        rows[index] = False
-        notes.append(f"Left out row {body.index[index]}: it is a total or a remark.")
-    return rows
-
-
-def _is_index(column: pd.Series) -> bool:
-    return bool((column % 1 == 0).all() if column.dtype.kind in "iuf" else column.is_unique)
+@lru_cache(maxsize=2 * MOST_COLUMNS)  # Matching a wide table compares each name with all others.
+def name_key(name: str) -> str:
+    return plain(name).removeprefix("#").strip() or name

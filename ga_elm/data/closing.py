@@ -1,0 +1,207 @@
+"""The rows that close a table and are not data: totals, other statistics, and remarks.
+
+They are known by their values, whatever their labels say: a row is a summary if it agrees with a
+statistic of the rows above more closely than an ordinary row would by chance.
+"""
+
+import hashlib
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ..runtime.types import Floats
+from .cells import UNSAVED_FORMULA, cell_text, is_gap, to_any_number
+from .columns import ParsedColumn
+from .times import is_date
+
+MOST_CLOSING_ROWS = 30
+_MOST_SUMMARIES = 8
+_FEWEST_SUMMED_ROWS = 3
+_MOST_JUDGED_COLUMNS = 12
+_MOST_DECIMALS = 12
+# How likely an agreement may be by chance, in a row like any other, in one with a label of its
+# own, and in one of several such rows that all agree.
+_CHANCE_UNLABELLED = 1e-4
+_CHANCE_LABELLED = 0.02
+_CHANCE_IN_BLOCK = 0.25
+
+_STATISTICS: list[Callable[[Floats], float | np.floating]] = [
+    np.median,
+    np.min,
+    np.max,
+    len,
+    np.std,
+    partial(np.std, ddof=1),
+    partial(np.var, ddof=1),
+    lambda values: np.std(values, ddof=1) / np.sqrt(len(values)),  # The standard error.
+]
+
+
+class ClosingRow(NamedTuple):
+    number: int
+    kind: str
+    digest: str
+
+
+def digest(cells: Iterable[Hashable], words_only: bool = False) -> str:
+    """A short token by which a row that was left out is known again in a later file."""
+    parts = []
+    for text in _texts(cells):
+        number = to_any_number(text)
+        if number is None:
+            parts.append(text)
+        elif not words_only:
+            parts.append(f"{number:.10g}")
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]
+
+
+def find_closing_rows(columns: Sequence[ParsedColumn]) -> list[ClosingRow]:
+    """The table's last rows that are summaries or remarks, from the top."""
+    table = _Table(columns)
+    end = table.height
+    while end > max(2, table.height - MOST_CLOSING_ROWS) and table.is_remark(end - 1):
+        end -= 1
+    counts = range(min(_MOST_SUMMARIES, end - _FEWEST_SUMMED_ROWS), 0, -1)
+    start = next((end - count for count in counts if table.are_summaries(end - count, end)), end)
+    return [
+        ClosingRow(
+            number=table.row_numbers[row],
+            kind="a summary of the rows above" if row < end else "a remark",
+            digest=digest(table.cells(row), words_only=table.has_new_label(row)),
+        )
+        for row in range(start, table.height)
+    ]
+
+
+def _texts(cells: Iterable[Hashable]) -> list[str]:
+    return [cell_text(cell) for cell in cells if not pd.isna(cell) and cell != ""]
+
+
+class _Table:
+    """Rows are counted from 0 here."""
+
+    def __init__(self, columns: Sequence[ParsedColumn]) -> None:
+        self.columns = columns
+        self.row_numbers = columns[0].cells.index
+        self.height = len(self.row_numbers)
+        self.measured = [column for column in columns if not column.is_mostly_words]
+        self.judged = self.measured[-_MOST_JUDGED_COLUMNS:]
+        # Sums are taken once, since most tables have no summary and may be long.
+        self.sums = [_sum_and_count(column.values) for column in self.judged]
+        self._new_labels: dict[int, list[ParsedColumn]] = {}
+
+    def cells(self, row: int) -> list[Hashable]:
+        return [column.cells.iloc[row] for column in self.columns]
+
+    def has_new_label(self, row: int) -> bool:
+        return bool(self._columns_with_new_label(row))
+
+    def _columns_with_new_label(self, row: int) -> list[ParsedColumn]:
+        if row not in self._new_labels:
+            self._new_labels[row] = []
+            for column in self.columns:
+                if column.is_word[row] and not is_date(column.cells.iloc[row]):
+                    codes = column.cells.array.codes
+                    if not (codes[:row] == codes[row]).any():
+                        self._new_labels[row].append(column)
+        return self._new_labels[row]
+
+    def _stands_out(self, row: int) -> bool:
+        """Whether the row has a label where other rows have numbers, dates or a few categories."""
+        return any(
+            2 * len(column.cells.cat.categories) <= self.height + _MOST_SUMMARIES
+            or not column.is_mostly_words
+            or is_date(str(column.cells.iloc[0]))
+            for column in self._columns_with_new_label(row)
+        )
+
+    def is_remark(self, row: int) -> bool:
+        texts = [text for text in _texts(self.cells(row)) if text != UNSAVED_FORMULA]
+        if len(self.columns) < 2 or not texts or is_gap(texts[0]) or not self.has_new_label(row):
+            return False
+        if texts[0] in ("#", "%") or texts[0].startswith("# "):
+            return not str(self.columns[0].cells.iloc[0]).startswith("#")
+        if len(texts) == 1:
+            return True
+        follows_blank = self.row_numbers[row] > self.row_numbers[row - 1] + 1
+        has_values = any(not np.isnan(column.values[row]) for column in self.measured)
+        return bool(follows_blank and self.measured and not has_values)
+
+    def are_summaries(self, start: int, end: int) -> bool:
+        """Whether each of the rows from `start` to `end` sums up those above `start`."""
+        rows = range(start, end)
+        sums = []
+        means = []
+        for column, (total, count) in zip(self.judged, self.sums, strict=True):
+            closing_total, closing_count = _sum_and_count(column.values[start:])
+            sums.append(total - closing_total)
+            means.append(sums[-1] / max(1, count - closing_count))
+        chances = [self._chance(row, start, [sums, means]) for row in rows]
+        if all(chance < _CHANCE_UNLABELLED for chance in chances):
+            return True
+        if not all(map(self.has_new_label, rows)):
+            return False
+        stand_out = all(map(self._stands_out, rows))
+        if not stand_out and (len(rows) == 1 or min(chances) >= _CHANCE_LABELLED):
+            return False
+        if len(rows) == 1:
+            return chances[0] < _CHANCE_LABELLED
+
+        above = [_present(column.values[:start]) for column in self.judged]
+        for statistic in _STATISTICS:
+            expected = [float(statistic(values)) if len(values) > 1 else np.nan for values in above]
+            others = [self._chance(row, start, [expected]) for row in rows]
+            chances = list(map(min, chances, others))
+        return max(chances) < _CHANCE_IN_BLOCK
+
+    def _chance(self, row: int, start: int, statistics: list[list[float]]) -> float:
+        """How likely an ordinary row would agree so well; 1 unless most of its numbers agree."""
+        agreeing = []
+        present = 0
+        for index, column in enumerate(self.judged):
+            value = float(column.values[row])
+            if not np.isfinite(value):
+                continue
+            present += 1
+            tolerance = _half_unit(value) + 1e-9 * abs(value)
+            if any(abs(value - statistic[index]) <= tolerance for statistic in statistics):
+                agreeing.append((_present(column.values[:start]), value, tolerance))
+        if 2 * len(agreeing) <= present:
+            return 1
+        return float(np.prod([_chance_of_value(*agreement) for agreement in agreeing]))
+
+
+def _present(values: Floats) -> Floats:
+    return values[np.isfinite(values)]
+
+
+def _sum_and_count(values: Floats) -> tuple[float, int]:
+    with np.errstate(over="ignore", invalid="ignore"):
+        total = values.sum()
+        if not np.isfinite(total):
+            values = _present(values)
+            total = values.sum()
+    return float(total), len(values)
+
+
+def _half_unit(value: float) -> float:
+    """How far rounding to its last digit can have moved a number."""
+    for decimals in range(_MOST_DECIMALS):
+        if round(value, decimals) == value:
+            return 0.5 / 10.0**decimals
+    return 0
+
+
+def _chance_of_value(above: Floats, value: float, tolerance: float) -> float:
+    """How likely the next value of a column is to lie within `tolerance` of `value`."""
+    if len(above) < _FEWEST_SUMMED_ROWS:
+        return 1
+    as_before = np.mean(np.abs(above - value) <= tolerance)
+    spread = max(above.max(), value) - min(above.min(), value)
+    anywhere = min(1, 2 * tolerance / spread) if spread else 1
+    if value > 2 * np.abs(above).max():  # As a sum is. Few ordinary values break the record so far.
+        anywhere /= len(above) ** 2
+    return float(max(as_before, anywhere))

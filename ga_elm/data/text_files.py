@@ -1,0 +1,200 @@
+"""CSV and other text files: their encoding, their separator, and rows that do not line up."""
+
+import codecs
+import csv
+import io
+import re
+import warnings
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from itertools import compress, islice
+from pathlib import Path
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from .cells import clean, is_gap, is_number
+from .source import SAMPLE_ROWS, SEPARATORS, Grid, Options, Source, check_width
+from .times import is_date
+from .wording import option
+
+_EXCEL_HINT = re.compile(r'"?sep=([\t;|, ])"?\s*')
+_NO_DECIMAL_MARK = "\x1f"  # With this as its mark, pandas leaves 1.234 and 1,234 as text.
+_JUDGED_ROWS = 20
+
+
+class TextFile(Source):
+    def __init__(self, path: Path, start: bytes, options: Options) -> None:
+        """`start` is the beginning of the file, up to the end of a line."""
+        self._path = path
+        self._encoding = _find_encoding(start, options)
+        self._has_bare_returns = start.count(b"\r") > start.count(b"\r\n")
+        self._has_line_breaks_in_cells = False
+        self.notes = []
+        if self._encoding != "utf-8" and not options.encoding:
+            self.notes.append(
+                f"Read the text as {self._encoding}; if it looks garbled, set {option('encoding')}."
+            )
+
+        with self._open() as file:
+            lines = list(islice(file, SAMPLE_ROWS))
+        if any("\0" in line for line in lines):
+            raise ValueError(f"it is not text, or its encoding must be set by {option('encoding')}")
+        check_width(max((line.count(mark) for line in lines[:5] for mark in ",;\t"), default=0))
+        hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
+        if hint:
+            lines[0] = "\n"
+        self._separator = options.separator or (hint[1] if hint else _find_separator(lines, options))
+        self.separator = self._separator
+
+        rows = list(_split(lines, self._separator))
+        self._width = max(map(len, rows), default=0)
+        for number, row in enumerate(rows, 1):
+            self._check_quotes(number, row, len(row))
+        self.sample = _cleaned(rows)
+
+    def body(self, first_row: int, as_text: Collection[int], decimal: str | None) -> pd.DataFrame:
+        first_rows = self.sample[first_row : first_row + _JUDGED_ROWS]
+        labels = {
+            place
+            for row in first_rows
+            for place, cell in enumerate(row)
+            if not (is_gap(cell) or is_number(cell))
+        }
+        body = self._parse(first_row, dict.fromkeys([*labels, *as_text], object), decimal)
+        body.index += first_row + 1
+        for place, column in body.items():
+            if column.dtype.kind == "O":
+                codes, cells = pd.factorize(column)
+                body[place] = pd.Categorical.from_codes(codes, cells, validate=False)
+                self._check_column_quotes(body[place])
+        return body
+
+    def cell_counts(self, rows: Sequence[int]) -> list[int]:
+        wanted = np.zeros(max(rows), bool)
+        wanted[np.subtract(rows, 1)] = True
+        with self._open() as file:
+            if self._has_line_breaks_in_cells:
+                found = compress(_split(file, self._separator), wanted.tolist())
+                return [len(row) for row in found]
+            lines = compress(file, wanted.tolist())  # Much quicker than splitting every line.
+            return [len(row) for row in _split(lines, self._separator)]
+
+    def _open(self) -> io.TextIOWrapper:
+        codec = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
+        return io.TextIOWrapper(self._path.open("rb"), codec)
+
+    def _parse(self, first_row: int, types: dict[int, type], decimal: str | None) -> pd.DataFrame:
+        with ExitStack() as stack:
+            stack.enter_context(
+                warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
+            )
+            # From a path, pandas parses in threads, but it miscounts lines that end in a bare CR.
+            file = stack.enter_context(self._open()) if self._has_bare_returns else self._path
+            try:
+                return pd.read_csv(
+                    file,
+                    compression=None,
+                    encoding=None if self._has_bare_returns else self._encoding,
+                    sep=r"\s+" if self._separator == " " else self._separator,
+                    decimal=decimal or _NO_DECIMAL_MARK,
+                    dtype=types,
+                    header=None,
+                    names=range(self._width + 1),  # One to spare, for a closing separator.
+                    skiprows=first_row,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                    keep_default_na=False,
+                    na_values=[""],
+                )
+            except pd.errors.ParserError as error:
+                cause = str(error).split("error: ")[-1]
+                unclosed = re.search(r"EOF inside string starting at row (\d+)", cause)
+                if unclosed:
+                    cause = f"a quotation mark in row {int(unclosed[1]) + 1} is never closed"
+                raise ValueError(f"its rows do not line up: {cause}") from None
+
+    def _check_column_quotes(self, column: pd.Series) -> None:
+        cells = [cell for cell in column.cat.categories.tolist() if isinstance(cell, str)]
+        if "\n" in "".join(cells):
+            width = len(self.sample[-1])
+            for row, cell in column[column.isin([c for c in cells if "\n" in c])].items():
+                self._check_quotes(row, [cell], width)
+
+    def _check_quotes(self, row: int, cells: list[str], width: int) -> None:
+        """A cell may hold line breaks, but not whole rows: that is the work of a stray quote."""
+        for cell in cells:
+            breaks = cell.count("\n")
+            if not breaks:
+                continue
+            self._has_line_breaks_in_cells = True
+            pieces = [piece for line in cell.split("\n") for piece in line.split(self._separator)]
+            separators = len(pieces) - breaks - 1
+            is_as_wide = separators >= max(1, width - 1) * breaks
+            if is_as_wide and (breaks > 2 or any(is_number(clean(piece)) for piece in pieces)):
+                raise ValueError(
+                    f"a quotation mark in row {row} is not closed there, so that one cell swallows "
+                    "the following rows; remove the mark, or close it"
+                )
+
+
+def _find_encoding(start: bytes, options: Options) -> str:
+    if options.encoding:
+        try:
+            return codecs.lookup(options.encoding).name.removesuffix("-sig")
+        except LookupError:
+            raise ValueError(f"{option('encoding', options.encoding)} is no encoding") from None
+    trained_on = options.training_format.encoding
+    known = ["utf_8", "utf_16", *([trained_on] if trained_on else ["gb2312", "cp1252", "gb18030"])]
+    matches = charset_normalizer.from_bytes(start, threshold=100, cp_isolation=known)
+
+    def rank(match: charset_normalizer.CharsetMatch) -> tuple[bool, float, int]:
+        """Valid UTF-8 is UTF-8. "°C" in cp1252 is also a rare character of GBK, hence the order."""
+        names = match.could_be_from_charset
+        place = min(known.index(name) if name in known else len(known) for name in names)
+        return "utf_8" not in names, match.chaos, place
+
+    best = min(matches, key=rank, default=None)
+    if best is None:
+        raise ValueError(f"it is not text, or its encoding must be set by {option('encoding')}")
+    if "utf_8" in best.could_be_from_charset:
+        return "utf-8"
+    return codecs.lookup(best.encoding.replace("gb2312", "gb18030")).name
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _cleaned(rows: Iterable[list[str]]) -> Grid:
+    return [[clean(cell) for cell in row] for row in rows]
+
+
+def _find_separator(lines: list[str], options: Options) -> str:
+    grids = {}
+    # Spaces also split what a tab splits, so they stay the last resort.
+    trained_on = (options.training_format.separator or "").strip(" ")
+    for separator in dict.fromkeys([trained_on or SEPARATORS[0], *SEPARATORS]):
+        try:
+            grids[separator] = _cleaned(_split(lines, separator))
+        except csv.Error:  # A cell grew too long, so this is not the separator.
+            continue
+    if not grids:
+        raise ValueError(f"it has a cell of more than {csv.field_size_limit():,} characters")
+    suitability = options.suitability
+    if suitability and any(map(suitability, grids.values())):
+        return max(grids, key=lambda separator: suitability(grids[separator]))
+    return max(grids, key=lambda separator: _well_formed_digits(grids[separator]))
+
+
+def _well_formed_digits(grid: Grid) -> int:
+    """The digits that lie in proper numbers and dates, or -1 if most rows were not split."""
+    rows = [row for row in grid if any(row) and not row[0].startswith("# ")]
+    if 2 * sum(len(row) > 1 for row in rows) <= len(rows):
+        return -1
+    cells = [cell for row in rows[-_JUDGED_ROWS:] for cell in row]
+    values = [cell for cell in cells if is_number(cell) or is_date(cell)]
+    return sum(map(str.isdigit, "".join(values)))
