@@ -1,10 +1,15 @@
+"""`ga-elm predict`: apply a saved model to a table."""
+
 import argparse
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
+from ..data.encoding import gap_marks
+from ..data.source import Options
 from ..data.spreadsheet import save_csv, to_csv
-from ..evaluation.predictions import prediction_table, read_features
+from ..data.wording import naming_flags
+from ..evaluation.predictions import predict_file
 from ..storage.models import load_model
 from .options import add_reading
 from .output import add_output, refuse_existing
@@ -20,15 +25,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(
-    model: Path, data: str, out: Path | None = None, overwrite: bool = False, **reading: Any
+    model: Path,
+    data: str,
+    out: Path | None = None,
+    overwrite: bool = False,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    header: int | None = None,
+    na: Sequence[str] = (),
 ) -> None:
     if out:
         refuse_existing(out, overwrite)
     estimator = load_model(model / "model.npz" if model.is_dir() else model)
-    table = prediction_table(estimator, read_features(estimator, data, **reading))
+    with naming_flags():
+        options = Options(sheet, encoding, separator, decimal, header, gap_marks(na))
+        table, notes = predict_file(estimator, data, options)
+    for note in notes:
+        print(f"ga-elm: note: {note}", file=sys.stderr)
     if out:
         save_csv(table, out)
-    else:  # Excel needs the mark only for text beyond ASCII, and other programs prefer none.
-        text = to_csv(table)
-        sys.stdout.buffer.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
-        sys.stdout.flush()
+        return
+    text = to_csv(table)
+    # Excel needs the byte-order mark only for text beyond ASCII, and other programs prefer none.
+    sys.stdout.buffer.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+    sys.stdout.flush()

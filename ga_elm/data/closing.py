@@ -158,7 +158,7 @@ class _Table:
         return max(chances) < _CHANCE_IN_BLOCK
 
     def _chance(self, row: int, start: int, statistics: list[list[float]]) -> float:
-        """How likely an ordinary row would agree so well; 1 unless most of its numbers agree."""
+        """How likely an ordinary row would agree so well with any of these statistics."""
         agreeing = []
         present = 0
         for index, column in enumerate(self.judged):
@@ -169,8 +169,8 @@ class _Table:
             tolerance = _half_unit(value) + 1e-9 * abs(value)
             if any(abs(value - statistic[index]) <= tolerance for statistic in statistics):
                 agreeing.append((_present(column.values[:start]), value, tolerance))
-        if 2 * len(agreeing) <= present:
-            return 1
+        if 2 * len(agreeing) <= present:  # A gap that was filled with the mean agrees too.
+            agreeing = [entry for entry in agreeing if _dwarfs(entry[0], entry[1])]
         return float(np.prod([_chance_of_value(*agreement) for agreement in agreeing]))
 
 
@@ -195,6 +195,11 @@ def _half_unit(value: float) -> float:
     return 0
 
 
+def _dwarfs(above: Floats, value: float) -> bool:
+    """Whether a value is far larger than all above it, as their sum is."""
+    return bool(abs(value) > 2 * np.abs(above).max(initial=0))
+
+
 def _chance_of_value(above: Floats, value: float, tolerance: float) -> float:
     """How likely the next value of a column is to lie within `tolerance` of `value`."""
     if len(above) < _FEWEST_SUMMED_ROWS:
@@ -202,6 +207,6 @@ def _chance_of_value(above: Floats, value: float, tolerance: float) -> float:
     as_before = np.mean(np.abs(above - value) <= tolerance)
     spread = max(above.max(), value) - min(above.min(), value)
     anywhere = min(1, 2 * tolerance / spread) if spread else 1
-    if value > 2 * np.abs(above).max():  # As a sum is. Few ordinary values break the record so far.
+    if _dwarfs(above, value):  # One value in n breaks the record at all, and far fewer by so much.
         anywhere /= len(above) ** 2
     return float(max(as_before, anywhere))

@@ -127,7 +127,9 @@ class ParsedColumn:
         if text_is_an_option:
             remedies.append(f"read the column as labels with {option('text', self.cells.name)}")
         if faulty[0]:
-            remedies.append(f"if the row holds names, pass {option('header', int(self.cells.index[0]))}")
+            remedies.append(
+                f"if the row holds names, pass {option('header', int(self.cells.index[0]))}"
+            )
         raise ValueError(f"{self._place(faulty)}: {cell!r} {problem}; {', or '.join(remedies)}")
 
 

@@ -124,7 +124,9 @@ def _leading_comments(grid: Grid, width: int) -> list[int]:
     for place, row in enumerate(grid):
         if not any(row):
             continue
-        if not row[0].startswith("# ") and not (row[0] in ("#", "%") and _extent(row) != width):
+        is_marked = row[0].startswith("#") or row[0] == "%"
+        is_alone = row[0] in ("#", "%") or _extent(row) == 1
+        if not (row[0].startswith("# ") or (is_marked and is_alone and _extent(row) != width)):
             return comments
         comments.append(place)
     return []
@@ -203,9 +205,9 @@ def _from_first_row(rows: list[_Row], width: int) -> Layout:
 
     heads_data = bool(following) and following[0].place == first.place + 1
     is_mostly_words = first.words > first.values and first.has_distinct_cells
-    if heads_data and not following[0].words and not first.has_known_label:
-        if is_mostly_words or (is_series and (first.words or is_counter)):
-            return Layout(first.place + 1, [first.place], names_in([first.cells], width))
+    looks_like_names = is_mostly_words or (is_series and (first.words or is_counter))
+    if looks_like_names and heads_data and not following[0].words and not first.has_known_label:
+        return Layout(first.place + 1, [first.place], names_in([first.cells], width))
     has_fractions = any(number % 1 for row in later_numbers for number in row[:1])
     is_odd = is_series or (is_counter and has_fractions) or _stand_apart(numbers, later_numbers)
     if first.words or (is_odd and not first.has_known_label):

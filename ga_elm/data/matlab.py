@@ -32,7 +32,9 @@ class MatFile(Source):
         elif options.sheet in matrices:
             main = str(options.sheet)
         else:
-            raise ValueError(f"it has no matrix {options.sheet!r}; choose from {', '.join(matrices)}")
+            raise ValueError(
+                f"it has no matrix {options.sheet!r}; choose from {', '.join(matrices)}"
+            )
 
         # Samples may be rows or columns. They lie along the side that most variables share.
         lengths = sorted(matrices[main].shape, reverse=True)

@@ -29,7 +29,9 @@ _DEFAULT_NAME = re.compile(r"(?:.* \()?column (\d+)\)?")  # Also that of a repea
 _JUDGED_ROWS = 20
 
 
-def read_new_rows(path: PathLike, schema: Schema, options: Options) -> pd.DataFrame:
+def read_new_rows(
+    path: PathLike, schema: Schema, options: Options, allow_more_columns: bool = True
+) -> pd.DataFrame:
     """The schema's columns, indexed by the file's row numbers, with notes in `attrs`."""
     training = schema.file_format
     options = replace(
@@ -44,6 +46,11 @@ def read_new_rows(path: PathLike, schema: Schema, options: Options) -> pd.DataFr
         notes = [*source.notes, *layout.notes(source.sample)]
         body, places, decimals = _read_columns(source, layout, schema, options)
         notes += body.notes
+        if not allow_more_columns and len(without_saved_index(body, [])) > len(places):
+            raise ValueError(
+                f"it has {len(body.places)} columns, but the model takes {len(places)}, "
+                "and has no names to pick them by"
+            )
 
         height = _count_data_rows(body, training, notes)
         check_alignment(source, body, body.cells.index[:height])
@@ -128,7 +135,9 @@ def _find_layout(source: Source, schema: Schema, options: Options) -> Layout:
         layout = Layout(0)
 
     first = layout.first_data_row
-    while first < len(grid) and (not any(grid[first]) or digest(grid[first]) in training.skipped_rows):
+    while first < len(grid) and (
+        not any(grid[first]) or digest(grid[first]) in training.skipped_rows
+    ):
         first += 1
     return layout._replace(first_data_row=first)
 
@@ -192,11 +201,19 @@ def _numbered_places(body: Body, schema: Schema) -> list[int]:
     training = schema.file_format
     if not training.width:
         return without_saved_index(body, [])
-    as_in_training = [place for place in range(training.width) if place not in training.skipped_places]
+    as_in_training = [
+        place for place in range(training.width) if place not in training.skipped_places
+    ]
     if body.names:
-        return without_saved_index(body, []) if len(body.places) >= len(as_in_training) else [
-            place for place in range(len(body.names)) if place in as_in_training or body.name(place)
-        ]
+        return (
+            without_saved_index(body, [])
+            if len(body.places) >= len(as_in_training)
+            else [
+                place
+                for place in range(len(body.names))
+                if place in as_in_training or body.name(place)
+            ]
+        )
     if set(body.used) <= set(as_in_training):
         return [place for place in as_in_training if place < body.width]
     if body.used[-1] < len(as_in_training):  # The blank columns are gone.

@@ -53,6 +53,8 @@ def naming_file(path: PathLike) -> Iterator[None]:
         yield
     except UnicodeError as error:
         encoding = getattr(error, "encoding", "its encoding")
-        raise ValueError(f"{path}: not all is text in {encoding}; set {option('encoding')}") from None
+        raise ValueError(
+            f"{path}: not all is text in {encoding}; set {option('encoding')}"
+        ) from None
     except (ValueError, csv.Error) as error:
         raise ValueError(f"{path}: {str(error).strip()}") from None

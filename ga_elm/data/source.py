@@ -1,7 +1,7 @@
 """What every kind of file offers to the reader, and the limits that they share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
@@ -72,7 +72,13 @@ class Sample(Source):
         self.sample = source.sample
 
     def body(self, first_row: int, as_text: Collection[int], decimal: str | None) -> pd.DataFrame:
-        return pd.DataFrame(self.sample[first_row:], dtype=object)
+        return pd.DataFrame(padded(self.sample[first_row:]), dtype=object)
+
+
+def padded(rows: Sequence[Sequence[Hashable]]) -> list[list[Hashable]]:
+    """The rows, made equally long with blank cells."""
+    width = max(map(len, rows), default=0)
+    return [[*row, *[""] * (width - len(row))] for row in rows]
 
 
 def check_width(count: int) -> None:

@@ -22,6 +22,11 @@ from .wording import option
 _EXCEL_HINT = re.compile(r'"?sep=([\t;|, ])"?\s*')
 _NO_DECIMAL_MARK = "\x1f"  # With this as its mark, pandas leaves 1.234 and 1,234 as text.
 _JUDGED_ROWS = 20
+# Bytes beyond ASCII come in runs in Chinese. Accents come alone, or as a pair within a word.
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff]")
+_ACCENT = re.compile(
+    rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])|(?<=[a-z])[\x80-\xff]{2}(?=[a-z])"
+)
 
 
 class TextFile(Source):
@@ -45,7 +50,9 @@ class TextFile(Source):
         hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
         if hint:
             lines[0] = "\n"
-        self._separator = options.separator or (hint[1] if hint else _find_separator(lines, options))
+        self._separator = options.separator or (
+            hint[1] if hint else _find_separator(lines, options)
+        )
         self.separator = self._separator
 
         rows = list(_split(lines, self._separator))
@@ -145,22 +152,20 @@ def _find_encoding(start: bytes, options: Options) -> str:
             return codecs.lookup(options.encoding).name.removesuffix("-sig")
         except LookupError:
             raise ValueError(f"{option('encoding', options.encoding)} is no encoding") from None
-    trained_on = options.training_format.encoding
-    known = ["utf_8", "utf_16", *([trained_on] if trained_on else ["gb2312", "cp1252", "gb18030"])]
+    known = ["utf_8", "utf_16", "gb18030", "cp1252"]
+    if options.training_format.encoding:
+        known[2:] = [options.training_format.encoding]
     matches = charset_normalizer.from_bytes(start, threshold=100, cp_isolation=known)
-
-    def rank(match: charset_normalizer.CharsetMatch) -> tuple[bool, float, int]:
-        """Valid UTF-8 is UTF-8. "°C" in cp1252 is also a rare character of GBK, hence the order."""
-        names = match.could_be_from_charset
-        place = min(known.index(name) if name in known else len(known) for name in names)
-        return "utf_8" not in names, match.chaos, place
-
-    best = min(matches, key=rank, default=None)
-    if best is None:
+    possible = {name for match in matches for name in match.could_be_from_charset}
+    if not possible:
         raise ValueError(f"it is not text, or its encoding must be set by {option('encoding')}")
-    if "utf_8" in best.could_be_from_charset:
+    if "utf_8" in possible:
         return "utf-8"
-    return codecs.lookup(best.encoding.replace("gb2312", "gb18030")).name
+    # With few such letters the library's own ranking of these two is chance.
+    if {"gb18030", "cp1252"} <= possible:
+        accents = len(_ACCENT.findall(start))
+        return "cp1252" if 2 * accents >= len(_BEYOND_ASCII.findall(start)) else "gb18030"
+    return codecs.lookup(matches[0].encoding).name
 
 
 def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:

@@ -135,7 +135,9 @@ def _from_text(texts: pd.Series, day_first: bool | None) -> list[pd.Series]:
         return [_to_datetimes("2000-01-01 " + clocks) - pd.Timestamp("2000-01-01")]
     if not sample.str.match(_YEAR_LAST).any():
         if sample.str.contains("年").any():
-            texts = texts.str.replace("[年月]", "-", regex=True).str.replace("日", "").str.strip("-")
+            texts = (
+                texts.str.replace("[年月]", "-", regex=True).str.replace("日", "").str.strip("-")
+            )
         return [_to_datetimes(texts)]
 
     first, second, year, clock = (part for _, part in texts.str.extract(_YEAR_LAST).items())

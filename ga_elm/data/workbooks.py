@@ -17,7 +17,7 @@ from python_calamine import (
 )
 
 from .cells import UNSAVED_FORMULA, cell_text, is_number
-from .source import MOST_BYTES, MOST_CELLS, SAMPLE_ROWS, Grid, Options, Source
+from .source import MOST_BYTES, MOST_CELLS, SAMPLE_ROWS, Grid, Options, Source, padded
 from .wording import option
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Of xlsx, and of the older xls.
@@ -88,7 +88,9 @@ def _choose_sheet(sheets: dict[str, CalamineSheet], candidates: list[str], optio
 
     samples = {name: _sample(sheets[name]) for name in candidates}
     if options.suitability:
-        candidates = [name for name in candidates if options.suitability(samples[name])] or candidates
+        candidates = [
+            name for name in candidates if options.suitability(samples[name])
+        ] or candidates
     if options.training_format.sheet in candidates:
         return options.training_format.sheet
     numbers = {}
@@ -126,7 +128,7 @@ def _shown_cells(sheet: CalamineSheet, unsaved: list[tuple[int, int]]) -> list[l
         for cells in rows[top + 1 : bottom + 1]:
             if column < min(len(cells), len(rows[top])) and any(cell != "" for cell in cells):
                 cells[column] = rows[top][column]
-    return rows
+    return padded(rows) if unsaved else rows
 
 
 def _error_text(error: CellError) -> str:

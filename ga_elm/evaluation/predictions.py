@@ -1,37 +1,81 @@
 """A saved model's predictions for a table, as a table."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Protocol
 
+import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
+from numpy.typing import ArrayLike, NDArray
 
-from ..data.tables import read_table
+from ..data.encoding import default_name
+from ..data.new_rows import read_new_rows
+from ..data.novelty import novelty_notes
+from ..data.schema import NumberColumn, Schema
+from ..data.source import Options
+from ..network.network import Network
 from ..runtime.files import PathLike
 
 
-def read_features(model: Any, path: PathLike, **reading: Any) -> Any:
-    """Read the columns that the model needs, by name, as the types that it was trained on."""
-    if isinstance(model, Pipeline):
-        schema = model[0].schema_
-        reading["na"] = [*schema.file_format.gap_marks, *reading.get("na", ())]
-        reading["text"] = [column.name for column in schema.text_columns]
-        reading["numbers"] = [column.name for column in schema.number_columns]
-    if hasattr(model, "feature_names_in_"):
-        return read_table(path, columns=list(model.feature_names_in_), **reading).set_axis(
-            model.feature_names_in_, axis=1
-        )
-    return read_table(path, **reading).to_numpy()
+class Predictor(Protocol):
+    """Anything that `load_model` returns. A classifier also has `predict_proba` and `classes_`."""
+
+    def predict(self, X: ArrayLike) -> NDArray[np.generic]: ...
 
 
-def prediction_table(model: Any, X: Any) -> pd.DataFrame:
-    predicted = model.predict(X).reshape(len(X), -1)
-    outputs = predicted.shape[1]
-    targets = model[0].schema_.target_names if isinstance(model, Pipeline) else None
-    names = [f"prediction_{name}" for name in targets or range(1, outputs + 1)]
-    table = pd.DataFrame(
-        predicted, getattr(X, "index", None), names if outputs > 1 else ["prediction"]
-    )
-    if hasattr(model, "predict_proba"):
+def predict_file(
+    model: Predictor, path: PathLike, options: Options
+) -> tuple[pd.DataFrame, list[str]]:
+    """One row of predictions for each row of data in a file, and notes on what was read."""
+    schema = schema_of(model)
+    if schema:
+        table = read_new_rows(path, schema, options)
+        X = table
+    else:  # The model was fitted to an array, so all it knows is how many numbers it takes.
+        has_names = hasattr(model, "feature_names_in_")
+        schema = Schema(tuple(NumberColumn(name, fill=0) for name in _input_names(model)))
+        table = read_new_rows(path, schema, options, allow_more_columns=has_names)
+        X = table if has_names else table.to_numpy(float)
+        _refuse_gaps(table, path)
+    notes = [*table.attrs.pop("notes"), *novelty_notes(schema, table)]
+    return prediction_table(model, X), notes
+
+
+def prediction_table(model: Predictor, X: ArrayLike) -> pd.DataFrame:
+    """A column for each target, or the predicted class and each class's probability."""
+    predicted = model.predict(X)
+    outputs = predicted.reshape(len(predicted), -1)
+    names = ["prediction"]
+    if outputs.shape[1] > 1:
+        schema = schema_of(model)
+        targets: Sequence[str | int] = schema.target_names if schema else ()
+        names = [f"prediction_{name}" for name in targets or range(1, outputs.shape[1] + 1)]
+    table = pd.DataFrame(outputs, X.index if isinstance(X, pd.DataFrame) else None, names)
+    if hasattr(model, "predict_proba") and hasattr(model, "classes_"):
         names = [f"probability_{label}" for label in model.classes_]
-        table = table.join(pd.DataFrame(model.predict_proba(X), table.index, names))
+        probabilities = pd.DataFrame(model.predict_proba(X), table.index, names)
+        table = pd.concat([table, probabilities], axis=1)
     return table
+
+
+def schema_of(model: Predictor) -> Schema | None:
+    """The schema of a pipeline's encoder, or of an estimator that was fitted to a DataFrame."""
+    first = model.steps[0][1] if hasattr(model, "steps") else model
+    columns = getattr(first, "columns_", None)
+    schema: Schema | None = columns.schema if columns else getattr(first, "schema_", None)
+    return schema
+
+
+def _input_names(model: Predictor) -> list[str]:
+    if hasattr(model, "feature_names_in_"):
+        return list(model.feature_names_in_)
+    count = model.W.shape[1] - 1 if isinstance(model, Network) else vars(model)["n_features_in_"]
+    return [default_name(place) for place in range(count)]
+
+
+def _refuse_gaps(table: pd.DataFrame, path: PathLike) -> None:
+    for name, column in table.items():
+        if column.isna().any():
+            raise ValueError(
+                f"{path}: row {column.isna().idxmax()}, column {name!r} is a gap, and a model "
+                "that was fitted to an array cannot fill it"
+            )

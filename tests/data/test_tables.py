@@ -1,14 +1,16 @@
 import csv
 import io
+import re
 
 import numpy as np
+import oracles
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ga_elm import read_table
-from ga_elm.data import sources
+from ga_elm.data import opening
 from ga_elm.data.spreadsheet import to_csv
 
 NAMES = ["温度", "kind", "load", "容量"]
@@ -47,7 +49,15 @@ FORMS = {
     "spaces": as_text(separator=" "),
     "semicolons": as_text(separator=";"),
     "decimal commas and thousands": as_text(separator=";", cell=german),
-    "quoted decimal commas": as_text(cell=german),
+    "quoted decimal commas": as_text(cell=lambda c: str(c).replace(".", ",")),
+    "CR, below a blank line": as_text([[], NAMES, *ROWS], end="\r"),
+    "names in a comment": "# made by rig 3\n# " + as_text(),
+    "names in a comment, and spaces": "# " + as_text(separator=" ") + "# end of run 3\n",
+    "a comment with another separator": f"# {' '.join(NAMES)}\n" + as_text(ROWS),
+    "settings": as_text([["Device", "X100", "Rate", 50], [7, "on", 8, 9], [], NAMES, *ROWS]),
+    "settings in words": as_text([["Device", "X100", "Rate", "fast"], [], NAMES, *ROWS]),
+    "notes in the margin": as_text([NAMES, [*ROWS[0], "", "checked"], *ROWS[1:]]),
+    "a stray spelling": as_text([NAMES, [20.5, "A b.", *ROWS[0][2:]], *ROWS[1:]]),
     "thousands": as_text(cell=lambda c: c if isinstance(c, str) else f"{c:,}"),
     "stray spaces": as_text(cell=lambda c: f" {c}\xa0"),
     "Excel's hint": "sep=;\n" + as_text(separator=";"),
@@ -77,7 +87,7 @@ def test_cp1252_and_a_named_encoding(read):
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk", "utf-16"])
 @pytest.mark.parametrize("sample", [401, 402, 403])
 def test_a_file_longer_than_the_sample(read, monkeypatch, encoding, sample):
-    monkeypatch.setattr(sources, "_SAMPLE_BYTES", sample)
+    monkeypatch.setattr(opening, "_START_BYTES", sample)
     assert read(as_text([NAMES, *ROWS * 5]).encode(encoding)).shape == (60, 4)
 
 
@@ -117,13 +127,17 @@ def test_a_mistyped_cell_is_an_error_with_its_place(read, row, typo):
 @pytest.mark.parametrize(
     ("content", "message", "options", "first"),
     [
-        ("a;b\n1.234;5\n2.345;6\n", "--decimal", {"decimal": ","}, 1234),
-        ("a\tb\n1,234\t5\n2,345\t6\n", "--decimal", {"decimal": ","}, 1.234),
-        ("400,410,420\n1,5,2\n3,1,8\n4,4,9\n", "--header 1", {"header": 1}, 1),
-        ("7,x,3\n1,5,2\n3,1,8\n4,4,9\n", "--header 0", {"header": 1}, 1),
+        ("a;b\n1.234;5\n2.345;6\n", "decimal='.'", {"decimal": ","}, 1234),
+        ("a\tb\n1,234\t5\n2,345\t6\n", "decimal='.'", {"decimal": ","}, 1.234),
+        ("400,410,420\n1,5,2\n3,1,8\n4,4,9\n", "header=1", {"header": 1}, 1),
+        ("region,2019,2021,2022\nx,1,5,2\ny,3,1,8\nz,4,4,9\n", "header=1", {"header": 1}, "x"),
+        ("region,2019\nx,1\ny,3\nz,4\n", "header=1", {"header": 1}, "x"),
+        ("400.5,412,433\n" + "1,5,2\n3,1,8\n" * 3, "header=1", {"header": 1}, 1),
+        ("0,1\n2.5,3.5\n1.5,0.5\n", "header=1", {"header": 1}, 2.5),
+        ("7,x,3\n1,5,2\n3,1,8\n4,4,9\n", "header=0", {"header": 1}, 1),
     ],
 )
-def test_ambiguity_names_the_flag_that_settles_it(read, content, message, options, first):
+def test_ambiguity_names_the_argument_that_settles_it(read, content, message, options, first):
     with pytest.raises(ValueError, match=message):
         read(content)
     assert read(content, **options).iloc[0, 0] == first
@@ -136,20 +150,126 @@ def test_ambiguity_names_the_flag_that_settles_it(read, content, message, option
         ("a,b\n", "no rows"),
         ("a,b\n1,2\n1,234,5\n3,4\n", "row 3 has more cells"),
         ("a,b\n7,2,5\n9,4,1\n8,3,3\n", "row 2 has more cells"),
-        ("a b c\n1 2 4\n4 5\n6 7 9\n1 1 5\n", "row 3 has 2 values"),
+        ("a,b,c\n1,2,4\n4,5\n6,7,9\n", "row 3 has fewer cells"),
+        ("a,b,c,\n1,2,4,\n4,5,\n6,7,9,\n", "row 3 has fewer cells"),
+        ("a,b,\n1,2,\n1,234,5,\n6,7,\n8,3,\n", "row 3 has more cells"),
+        ("1,2,4\n4,5\n6,7,9\n", "row 2 has fewer cells"),
+        ("1,2\n4,5,7\n6,7\n9,3\n", "row 2 has more cells"),
+        ("a,b\n" + "1,2\n" * 300 + "3\n4,5\n", "row 302 has fewer cells"),
+        ('a,b\n"x\ny",2\nx,3\nx\nx,5\n', "row 4 has fewer cells"),
+        ("Temp (C) load\n1 2\n4 7\n", "quote any name that holds a space"),
+        ('a,b\nx,1\n"x,2\n' + "x,3\n" * 9 + 'x",4\nx,5\n', "quotation mark in row 3"),
+        ("a,b\n" + "x,3\n" * 300 + '"x,2\nx,3\n"x,4\n', "quotation mark in row 302"),
+        ("a,b\n" + "x,3\n" * 300 + '"x,2\nx,3\n', "quotation mark in row 302"),
+        ("a,b,y\nND,ND,3\n1,2,4\n5,3,1\n7,8,2\n", "row 2, column 'a'"),
+        ("a,b\n1,#DIV/0!\n2,#DIV/0!\n4,3\n", "row 2, column 'b'.*spreadsheet's error"),
+        ("a b c\n1 2 4\n4 5\n6 7 9\n1 1 5\n", "row 3 has fewer cells"),
         (b"\x00\x01\x02" * 9, "not text"),
         (b"PK\x03\x04junk", "workbook"),
         ("1," * 20_000, "limit of 10,000"),
     ],
-    ids=range(8),
+    ids=lambda value: str(value)[:30],
 )
 def test_unreadable_files_name_the_cause(read, content, message):
     with pytest.raises(ValueError, match=message):
         read(content)
 
 
+@pytest.mark.parametrize("form", FORMS)
+def test_each_line_above_or_below_the_data_is_the_header_or_in_a_note(read, form):
+    table = read(FORMS[form])
+    text = FORMS[form] if isinstance(FORMS[form], str) else as_text()
+    lines = [line for line in text.splitlines() if line.strip(",") and line != "sep=;"]
+    notes = " ".join(note for note in table.attrs["notes"] if "beside" not in note)
+    named = {
+        row for rows in re.findall(r"rows? ([\d, ]+)", notes) for row in re.findall(r"\d+", rows)
+    }
+    assert len(lines) == len(table) + len(named) + ("as the header" not in notes)
+
+
+def test_numpy_savetxt(tmp_path):
+    values = np.random.default_rng(0).normal(size=(6, 3))
+    for delimiter, comments in (" ", "# "), (",", "# "), ("\t", "#"), (" ", "% "):
+        np.savetxt(tmp_path / "t", values, delimiter=delimiter, header="a b y", comments=comments)
+        pd.testing.assert_frame_equal(
+            read_table(tmp_path / "t"), pd.DataFrame(values, None, [*"aby"])
+        )
+
+
+@pytest.mark.parametrize("name", ["#", "# of rooms", "% fat"])
+def test_a_name_that_is_no_comment(read, name):
+    assert list(read(f"{name},y\n1,5\n2,3\n4,4\n")) == [name, "y"]
+
+
+@pytest.mark.parametrize("header", ["a,b,y\n", ""])
+@pytest.mark.parametrize("first", ["ND,ND,3", "ND,ND,ND", "NA,NA,NA", ",,3"])
+def test_first_rows_of_gaps_are_data(read, header, first):
+    assert len(read(f"{header}{first}\n{first}\n1,2,4\n5,3,1\n7,8,2\n", na="ND")) == 5
+
+
+def test_a_table_of_text_alone(read):
+    rows = "red,big,yes\nblue,small,no\nred,small,no\nblue,big,yes\n" * 2
+    assert read(rows).shape == (8, 3)
+    for title in "", "Survey\n", "Device,X100,fast\n\n":
+        table = read(f"{title}colour,size,ok\n{rows}")
+        assert (list(table), len(table)) == (["colour", "size", "ok"], 8)
+
+
+def test_a_cell_may_hold_a_line_break(read):
+    table = read('place,y\n"High St, Leeds\nUK",1\nYork,\nHull,3\n')
+    assert table["place"].tolist() == ["High St, Leeds UK", "York", "Hull"]
+
+
+def test_lists_of_choices_are_no_decimal_commas(read):
+    table = read('price,tags,y\n"7,201","1,2",3\n"8,300","2,3",4\n950,"1,2",5\n')
+    assert table["price"].tolist() == [7201, 8300, 950]
+    assert table["tags"].tolist() == ["1,2", "2,3", "1,2"]
+
+
+def test_a_file_with_both_marks(read):
+    content = 'a,b\n25.461,"27,3"\n26.102,"28,1"\n24.900,29\n'
+    with pytest.raises(ValueError, match="column 'a'.*decimal="):
+        read(content)
+    assert read(content, decimal=".").iloc[0].tolist() == [25.461, 27.3]
+    assert read(content, decimal=",").iloc[0].tolist() == [25461, 27.3]
+
+
+def test_a_mark_that_first_appears_late(read):
+    start = "a;b\n" + "1;2\n3;7\n" * 150
+    assert read(start + "1,5;2\n")["a"].iloc[-1] == read(start + "1.5;2\n")["a"].iloc[-1] == 1.5
+    with pytest.raises(ValueError, match="row 302.*decimal="):
+        read(start + "1.500;2\n")
+
+
+@pytest.mark.parametrize(
+    ("word", "encoding"),
+    [
+        *((word, "cp1252") for word in ("Temp °C", "µm", "Zürich", "Größe", "años", "µg/l °C")),
+        *((word, "gbk") for word in ("男", "温度", "浓度（℃）", "極間電圧")),
+    ],
+)
+@pytest.mark.parametrize("rows", [3, 3000])
+def test_a_file_with_few_letters_beyond_ascii(read, word, encoding, rows):
+    table = read((f"{word},y\n" + "1.5,2.5\n" * rows).encode(encoding))
+    assert list(table) == [word, "y"]
+    assert {"gbk": "gb18030"}.get(encoding, encoding) in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf8", "UTF-8"])
+def test_a_byte_order_mark_with_a_named_encoding(read, encoding):
+    for saved in "utf-8", "utf-8-sig":
+        assert list(read(as_text().encode(saved), encoding=encoding)) == NAMES
+
+
+def test_reading_imports_neither_scikit_learn_nor_matplotlib(tmp_path):
+    (tmp_path / "t.csv").write_text("a,y\n" + "1,2\n3,5\n4,9\n" * 2)
+    script = "import ga_elm, ga_elm.data.new_rows; ga_elm.load_dataset(sys.argv[1]);"
+    script += "print({'sklearn', 'matplotlib', 'scipy', 'numba'} & set(sys.modules))"
+    assert oracles.python(script, tmp_path / "t.csv") == "set()"
+
+
 def test_a_file_past_the_size_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(sources, "MOST_BYTES", 10)
+    monkeypatch.setattr(opening, "MOST_BYTES", 10)
     with pytest.raises(ValueError, match="larger than the limit"):
         read(as_text())
 
