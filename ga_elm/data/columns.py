@@ -161,7 +161,7 @@ def _parse_text(cells: pd.Series, decimals: Decimals, gap_marks: Sequence[str]) 
     texts = [cell for cell in distinct if isinstance(cell, str) and cell not in gap_marks]
     decimal, doubtful = decimals.for_column(texts)
     values: list[float | None] = []
-    marks = set()
+    marks: set[str] = set()
     for cell in distinct:
         if not isinstance(cell, str):
             values.append(cell)

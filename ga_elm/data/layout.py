@@ -120,7 +120,7 @@ def _without_comment_mark(row: list[str], width: int) -> list[str]:
 
 
 def _leading_comments(grid: Grid, width: int) -> list[int]:
-    comments = []
+    comments: list[int] = []
     for place, row in enumerate(grid):
         if not any(row):
             continue

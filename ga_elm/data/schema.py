@@ -110,7 +110,6 @@ class TextColumn:
 
 
 Column = NumberColumn | TextColumn
-_COLUMN_TYPES: dict[str, type[Column]] = {"number": NumberColumn, "text": TextColumn}
 
 
 @dataclass(frozen=True)
@@ -165,7 +164,7 @@ class Schema:
         return "\n".join(lines)
 
     def to_json(self) -> dict[str, Json]:
-        type_names = {kind: name for name, kind in _COLUMN_TYPES.items()}
+        type_names = {NumberColumn: "number", TextColumn: "text"}
         return {
             "columns": [
                 {"type": type_names[type(column)], **_as_json(column)} for column in self.columns
@@ -188,10 +187,12 @@ class Schema:
 
 
 def _column_from_json(fields: Json) -> Column:
-    match fields:
-        case {"type": str(kind), **others} if kind in _COLUMN_TYPES:
-            column: Column = _from_json(_COLUMN_TYPES[kind], others)
-            return column
+    if isinstance(fields, dict):
+        others = {name: value for name, value in fields.items() if name != "type"}
+        if fields.get("type") == "number":
+            return _from_json(NumberColumn, others)
+        if fields.get("type") == "text":
+            return _from_json(TextColumn, others)
     raise ValueError("invalid schema: a column's type must be number or text")
 
 

@@ -102,7 +102,7 @@ def test_a_stray_spelling_is_not_a_class():
 
 
 def test_numbers_with_a_unit_are_not_taken_for_labels():
-    with pytest.raises(ValueError, match="'mass' holds numbers with a unit, such as '0.0 kg'"):
+    with pytest.raises(ValueError, match=r"'mass' holds numbers with a unit, such as '0.0 kg'"):
         load_dataset(table(mass=[f"{i / 2} kg" for i in range(60)], y=np.arange(60) / 7))
 
 

@@ -228,7 +228,7 @@ def test_lists_of_choices_are_no_decimal_commas(read):
 
 def test_a_file_with_both_marks(read):
     content = 'a,b\n25.461,"27,3"\n26.102,"28,1"\n24.900,29\n'
-    with pytest.raises(ValueError, match="column 'a'.*decimal="):
+    with pytest.raises(ValueError, match=r"column 'a'.*decimal="):
         read(content)
     assert read(content, decimal=".").iloc[0].tolist() == [25.461, 27.3]
     assert read(content, decimal=",").iloc[0].tolist() == [25461, 27.3]
@@ -237,7 +237,7 @@ def test_a_file_with_both_marks(read):
 def test_a_mark_that_first_appears_late(read):
     start = "a;b\n" + "1;2\n3;7\n" * 150
     assert read(start + "1,5;2\n")["a"].iloc[-1] == read(start + "1.5;2\n")["a"].iloc[-1] == 1.5
-    with pytest.raises(ValueError, match="row 302.*decimal="):
+    with pytest.raises(ValueError, match=r"row 302.*decimal="):
         read(start + "1.500;2\n")
 
 
@@ -245,7 +245,7 @@ def test_a_mark_that_first_appears_late(read):
     ("word", "encoding"),
     [
         *((word, "cp1252") for word in ("Temp °C", "µm", "Zürich", "Größe", "años", "µg/l °C")),
-        *((word, "gbk") for word in ("男", "温度", "浓度（℃）", "極間電圧")),
+        *((word, "gbk") for word in ("男", "温度", "浓度（℃）", "溫度")),
     ],
 )
 @pytest.mark.parametrize("rows", [3, 3000])
