@@ -1,79 +1,140 @@
-"""The compiled loops of the per-gene operators.
+"""The loops over bit strings, which hold one byte per bit: coding, crossing and flipping genes.
 
-They draw from SplitMix64, seeded by the caller: seeding NumPy would cost more than the loop.
+Indices are unsigned where speed matters, which spares Numba's test for negative ones.
 """
 
 import math
-from collections.abc import Callable
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
+from numpy import uint64
+from numpy.typing import NDArray
 
+from ..runtime.types import Floats, Indices
 from .compiled import inlined, kernel
+from .draws import below, gap, happens, random_word
 
-BYTE = np.dtype(np.uint8)
-word: Any = np.uint64
+Bits: TypeAlias = NDArray[np.uint8]
 
-
-def on_copies(change: Callable[..., None], individuals: tuple[Any, ...], *settings: Any) -> None:
-    """Run a loop on individuals that NumPy cannot view, such as lists."""
-    arrays = np.array(individuals, BYTE)
-    change(*arrays, *settings)
-    for individual, array in zip(individuals, arrays, strict=True):
-        individual[:] = array.tolist()
-
-
-@inlined
-def _draw(seed: int, index: int) -> Any:
-    z = word(seed) + word(index + 1) * word(0x9E3779B97F4A7C15)
-    z = (z ^ z >> word(30)) * word(0xBF58476D1CE4E5B9)
-    z = (z ^ z >> word(27)) * word(0x94D049BB133111EB)
-    return z ^ z >> word(31)
-
-
-@inlined
-def _below(z: Any, stop: int) -> Any:
-    """An integer in `range(stop)`, from the low half of z. The high half stays free for a rate."""
-    return (z & word(0xFFFFFFFF)) * word(stop) >> word(32)
+MOST_BITS = 32  # In a gene.
+_WORD = 64  # Bits.
+_BYTE_LIMIT = 255
 
 
 @kernel
-def flip_bits(genes: np.ndarray, bits: int, rate: float, seed: int) -> None:
-    """The gaps between mutated genes are geometric, so the other genes cost nothing."""
+def read_levels(packed: Bits, bits: int, gray: bool, levels: Indices) -> None:
+    """Fill `levels` with the integer of each gene, from bits packed least significant first."""
+    pending = 0  # Bits that are read but not yet used.
+    held = 0  # Their number.
+    byte = uint64(0)
+    for gene in range(len(levels)):
+        while held < bits:
+            pending |= int(packed[byte]) << held
+            byte += uint64(1)
+            held += 8
+        level = pending & ((1 << bits) - 1)
+        pending >>= bits
+        held -= bits
+        if gray:  # Each plain bit is the parity of the Gray bits from there up.
+            for shift in (1, 2, 4, 8, 16):
+                level ^= level >> shift
+        levels[gene] = level
+
+
+@kernel
+def scale_levels(levels: Indices, lower: Floats, step: Floats, upper: Floats) -> Floats:
+    """`lower + levels × step` for each row of levels. Rounding never passes `upper`."""
+    values = np.empty(levels.shape)
+    for row in range(levels.shape[0]):
+        for gene in range(levels.shape[1]):
+            value = lower[gene] + levels[row, gene] * step[gene]
+            values[row, gene] = value if value < upper[gene] else upper[gene]
+    return values
+
+
+@kernel
+def flip_bits(chromosome: Bits, bits: int, rate: float, seed: int) -> None:
+    """Flip one bit in each gene with probability `rate`, jumping from one such gene to the next."""
     if not 0 <= rate <= 1:
         raise ValueError("indpb must be from 0 to 1")
-    gene, scale = -1.0, 1 / math.log1p(-rate)
-    for index in range(len(genes) // bits * (rate > 0)):
-        z = _draw(seed, index)
-        gene += 1 + np.floor(math.log(((z >> word(32)) + 0.5) / 2.0**32) * scale)
-        if gene >= len(genes) // bits:
+    if rate == 0:
+        return
+    genes = len(chromosome) // bits
+    log_of_miss = math.log1p(-rate)
+    gene = -1.0
+    for index in range(genes):
+        word = random_word(seed, index)
+        gene += gap(word, log_of_miss)
+        if gene >= genes:
             break
-        genes[word(gene * bits) + _below(z, bits)] ^= 1
+        chromosome[uint64(gene * bits) + below(word, bits)] ^= 1
 
 
 @kernel
-def swap_tails(first: np.ndarray, second: np.ndarray, bits: int, rate: float, seed: int) -> None:
-    """Mark the bits to swap, then swap them: no branch depends on a random number."""
-    if len(first) != len(second) or not (1 <= bits <= 32 and 0 <= rate <= 1):
+def swap_tails(first: Bits, second: Bits, bits: int, rate: float, seed: int) -> None:
+    """With probability `rate`, cut each gene at a point of its own, and swap the bits after it.
+
+    The bits to swap are marked first and swapped afterwards, so that no branch depends on a
+    random number, and both loops run on vectors.
+    """
+    if len(first) != len(second) or not (1 <= bits <= MOST_BITS and 0 <= rate <= 1):
         raise ValueError("parents must be equally long, bits from 1 to 32 and indpb from 0 to 1")
-    marks = np.zeros(len(first) // 64 + 2, np.uint64)
-    for start in range(0, len(first) - bits + 1, bits):
-        z = _draw(seed, start)
-        cut = word(bits > 1) + _below(z, bits - 1)
-        crossed = word(z >> word(32) < word(rate * 2.0**32))
-        tail = ((word(1) << word(bits)) - (word(1) << cut)) * crossed
-        index, shift = word(start >> 6), word(start & 63)
-        marks[index] |= tail << shift
-        marks[index + word(1)] |= tail >> word(1) >> (word(63) - shift)
-    for index in range(len(first) // 64):
-        _swap_marked(first, second, word(64 * index), 64, marks[index])
-    _swap_marked(first, second, word(len(first) & -64), len(first) & 63, marks[len(first) // 64])
+    tails = np.empty(len(first) // bits, uint64)
+    first_cut = uint64(1 if bits > 1 else 0)  # A one-bit gene is swapped whole.
+    for gene in range(len(tails)):
+        word = random_word(seed, gene)
+        cut = first_cut + below(word, bits - 1)
+        tail = (uint64(1) << uint64(bits)) - (uint64(1) << cut)
+        tails[gene] = tail if happens(word, rate) else uint64(0)
+
+    whole_words = len(first) // _WORD
+    marks = np.empty(whole_words + 1, uint64)  # A bit for each bit of the parents.
+    _concatenate(tails, bits, marks)
+    for index in range(whole_words):
+        _swap_marked(first, second, uint64(_WORD * index), _WORD, marks[index])
+    _swap_marked(first, second, uint64(_WORD * whole_words), len(first) % _WORD, marks[-1])
 
 
 @inlined
-def _swap_marked(first: np.ndarray, second: np.ndarray, start: Any, count: int, marks: Any) -> None:
-    for offset in range(word(count)):
+def _concatenate(pieces: NDArray[uint64], bits: int, words: NDArray[uint64]) -> None:
+    """Write the lowest `bits` bits of each piece into `words`, one after another."""
+    pending = uint64(0)
+    held = 0
+    index = uint64(0)
+    words[-1] = 0
+    for piece in pieces:
+        pending |= piece << uint64(held)
+        held += bits
+        if held >= _WORD:
+            words[index] = pending
+            index += uint64(1)
+            held -= _WORD
+            pending = piece >> uint64(bits - held)
+    words[index] = pending
+
+
+@inlined
+def _swap_marked(first: Bits, second: Bits, start: uint64, count: int, marks: uint64) -> None:
+    for offset in range(uint64(count)):
         bit = start + offset
-        difference = (first[bit] ^ second[bit]) & np.uint8(marks >> offset & word(1))
+        difference = (first[bit] ^ second[bit]) & np.uint8(marks >> offset & uint64(1))
         first[bit] ^= difference
         second[bit] ^= difference
+
+
+@kernel
+def share_of_differing_bits(population: Bits) -> float:
+    """The mean Hamming distance between two rows, as a share of their length."""
+    size, length = population.shape
+    ones = np.zeros(length, np.int64)
+    for start in range(0, size, _BYTE_LIMIT):  # Counting in bytes fills a vector best.
+        counts = np.zeros(length, np.uint8)
+        for row in range(start, min(start + _BYTE_LIMIT, size)):
+            for bit in range(length):
+                counts[bit] += population[row, bit]
+        for bit in range(length):
+            ones[bit] += counts[bit]
+    differing_pairs = 0
+    for bit in range(length):
+        differing_pairs += ones[bit] * (size - ones[bit])
+    return float(2 * differing_pairs / (max(size * (size - 1), 1) * length))

@@ -1,173 +1,249 @@
-"""The generation loop: stopping, checkpoints and callbacks."""
+"""`evolve`: checks a user's choices, sets up or resumes a run, and hands it to the loop."""
 
+import inspect
 import math
-import time
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from typing import Any
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from typing import TypeAlias
 
-import numpy as np
-from tqdm import tqdm
+from deap import tools
+from deap.base import Toolbox
+from numpy.typing import ArrayLike
 
-from ..runtime.checks import check_integer, check_number
+from ..runtime.checks import check_integer, finite_array
 from ..runtime.files import PathLike
-from .checkpoint import Checkpoint
-from .generation import Breeder
-from .record import advance
-from .run import Interrupted, Run
-from .seeding import resolve_seed
-from .toolbox import check_selection
+from ..runtime.types import Floats, RandomState
+from .budget import Budget
+from .checkpoint import Checkpoint, describe_problem
+from .encodings.real import RealCodec
+from .limits import DEFAULT_GENERATIONS, Limits
+from .loop import optimise
+from .monitor import Callback, Monitor
+from .objective import Validating
+from .operators.registered import check_operators
+from .optimisers.base import Optimiser, Search, State
+from .outside import optimise_outside
+from .pareto import MOST_OBJECTIVES
+from .record import Recorder
+from .run import Run
+from .scoring import Scorer
+from .seeding import draw_seed, resolve_seed
+from .settings import TOOLBOX_SETTINGS, Algorithm, algorithm_settings, find_algorithm
+from .start import initial_arrays, read_initial, usual_species
 
-_IDLE_GENERATIONS = 200  # So many without a new individual end a run that has no last generation.
+Validation: TypeAlias = tuple[ArrayLike, ArrayLike] | Callable[[Floats], float]
 
 
 def evolve(
-    toolbox: Any,
-    population_size: int = 50,
+    toolbox: Toolbox,
+    population_size: int | None = None,
     generations: int | None = None,
     *,
-    cxpb: float = 0.9,
-    mutpb: float = 1.0,
-    elitism: int = 1,
+    algorithm: Algorithm = "ga",
+    cxpb: float | None = None,
+    mutpb: float | None = None,
+    elitism: int | None = None,
     evaluations: int | None = None,
     seconds: float | None = None,
     target: float | None = None,
     stagnation: int | None = None,
-    validation: Any = None,
-    callbacks: Callable[[Run], Any] | Iterable[Callable[[Run], Any]] = (),
+    initial: Iterable[ArrayLike] | None = None,
+    validation: Validation | None = None,
+    stats: tools.Statistics | None = None,
+    halloffame: tools.HallOfFame | None = None,
+    reference_point: ArrayLike | None = None,
+    callbacks: Callback | Iterable[Callback] = (),
     progress: bool = False,
-    random_state: Any = None,
+    random_state: RandomState = None,
     checkpoint: PathLike | None = None,
+    **settings: object,
 ) -> Run:
-    """Run a generational GA with whatever `toolbox`, from `make_toolbox`, has registered.
+    """Minimise a toolbox's objective, by default with a generational GA.
 
     Parameters
     ----------
-    generations, evaluations, seconds, target, stagnation : the first limit reached ends the run
-        `target` is a loss, and `stagnation` a count of generations with no improvement.
-        `generations` is 100 unless `evaluations`, `seconds` or `stagnation` is given.
-    cxpb, mutpb : the probabilities that a pair is mated, and that a child is mutated
-    elitism : how many of the best individuals pass to the next generation unchanged
-    validation : (X, y), or a function of the weights
+    toolbox : deap.base.Toolbox
+        From `make_toolbox`, with whatever has been registered since.
+    population_size : int, optional
+        50 by default, or 4 + 3 ln(dimension) for CMA-ES, but enough to hold `initial`.
+    generations, evaluations, seconds, target, stagnation : optional
+        The first limit reached ends the run. `target` is a loss, and `stagnation` a count of
+        generations with no improvement. With no limit but `target`, there are 100 generations.
+    algorithm : str, class or function
+        "ga" and "nsga2" use the toolbox's genes and operators. "de", "pso", "cma_es", "gwo", "woa",
+        "ssa" and "random" search its bounds. So does a function that minimises the `Problem` that
+        it is given, and a subclass of `Optimiser`.
+    cxpb, mutpb : float, optional
+        For the GAs, the probabilities that a pair is mated (0.9) and that a child is mutated (1).
+    elitism : int, optional
+        For "ga", how many of the best individuals pass to the next generation unchanged (1).
+    initial : list of arrays or individuals, optional
+        Members of the first population. The rest of it is drawn as usual.
+    validation : (X, y), or a function of the weights, optional
         Gives a loss that is logged for the best individual. It never steers the search.
-    callbacks : functions called with the run after each generation; a true result stops it
-    progress : whether to show a progress bar
+    stats : deap.tools.Statistics or MultiStatistics, optional
+        Compiled on each generation, and added to the log.
+    halloffame : deap.tools.HallOfFame or ParetoFront, optional
+        Updated with each new individual.
+    reference_point : sequence of floats, optional
+        For several losses, the point up to which the log measures the hypervolume. By default it
+        is a little worse than the worst of the first population. Give one to compare runs.
+    callbacks : function or list of functions
+        Called with the run after each generation. A true result ends the run.
+    progress : bool
+        Whether to show a progress bar.
     random_state : int, NumPy generator or None
-    checkpoint : a file to save the run to, and to resume from if it exists
+        As in DEAP, None follows `random.seed`.
+    checkpoint : str or path, optional
+        A file to save the run to, and to resume it from if the file exists.
+    **settings
+        The optimiser's own settings, which `algorithm_settings` lists. Any other is refused.
+
+    Returns
+    -------
+    Run
 
     Raises
     ------
     Interrupted
         On Ctrl-C, after saving the checkpoint. Its `run` holds the finished generations.
+
+    Examples
+    --------
+    >>> from ga_elm import make_toolbox
+    >>> toolbox = make_toolbox(lambda x: sum((x - 2) ** 2), shape=3, bounds=(-5, 5))
+    >>> run = evolve(toolbox, algorithm="pso", inertia=0.5, evaluations=3000, random_state=0)
+    >>> run.weights.round(2)
+    array([2., 2., 2.])
     """
-    if not hasattr(toolbox, "codec"):
+    if not hasattr(toolbox, "evaluator"):
         raise TypeError(f"toolbox must come from make_toolbox, got {type(toolbox).__name__}")
-    check_selection(toolbox.select)
-    check_integer("population_size", population_size, 2)
-    check_integer("elitism", elitism, 0, population_size - 1)
-    check_number("cxpb", cxpb, 0, 1)
-    check_number("mutpb", mutpb, 0, 1)
-    if (generations, evaluations, seconds, stagnation) == (None,) * 4:
-        generations = 100
-    limits = _Limits(generations, evaluations, seconds, target, stagnation)
-    limits.check(population_size)
-    validate = _validator(toolbox, validation)
+    method = find_algorithm(algorithm)
+    traits = _traits(method)
+    given = _given_settings(
+        algorithm, settings | {"cxpb": cxpb, "mutpb": mutpb, "elitism": elitism}
+    )
+    codec = toolbox.codec
+    starts = read_initial(initial, codec)
+    if traits.uses_operators:
+        check_operators(toolbox)
+    else:
+        codec = RealCodec(codec.shape, (codec.lower, codec.upper))
+    if population_size is None:
+        population_size = max(traits.default_population(codec.size), len(starts))
+    check_integer("population_size", population_size, traits.least_population)
+    if generations is None and evaluations is None and seconds is None and stagnation is None:
+        generations = DEFAULT_GENERATIONS
+    limits = Limits(population_size, generations, evaluations, seconds, target, stagnation)
+    reference = (
+        None if reference_point is None else finite_array("reference_point", reference_point)
+    )
+
+    store = None if checkpoint is None else Checkpoint(checkpoint)
+    seed = _choose_seed(random_state, store)
+    check_losses = partial(
+        _check_loss_count, traits.takes_several_losses or traits is Optimiser, reference
+    )
+    scorer = Scorer(toolbox, seed, Budget(evaluations or math.inf), check_losses)
+    search = Search(toolbox, codec, limits, scorer)
+    optimiser = None if traits is Optimiser else traits(search, **given)
+    recorder = Recorder(seed, _validator(toolbox, validation), stats, reference)
     callbacks = [callbacks] if callable(callbacks) else list(callbacks)
-    settings = population_size, cxpb, mutpb, elitism
-    seed, run, store = resolve_seed(random_state), None, None
-    if checkpoint is not None:
-        store = Checkpoint(checkpoint, toolbox.codec, _problem(toolbox, settings, validation))
-        run = store.load()
-        if run and random_state is not None and run.seed != seed:
-            raise store.mismatch("random_state")
-    breeder = Breeder(toolbox, run.seed if run else seed, *settings)
-    if store and run and not breeder.reproduces(run.best):
-        raise store.mismatch("data or objective")
+    monitor = Monitor(search, recorder, store, halloffame, callbacks, progress)
 
-    start = time.perf_counter() - (run.elapsed if run else 0)
-    resumable, cut_short = run, False
-    bar = tqdm(total=generations, initial=run.generation if run else 0, disable=not progress)
-    try:
-        reason = limits.reached(run) if run else None
-        while run is None or reason is None:
-            if run is None:
-                generation = breeder.first()
-            else:
-                budget = (evaluations or math.inf) - run.evaluations
-                generation = breeder.next(run.population, run.generation + 1, budget)
-            run = advance(run, generation, breeder.seed, start, validate)
-            # A larger budget would breed a cut generation differently, so it is not saved.
-            cut_short |= generation.cut_short
-            if store and not cut_short:
-                store.save_if_due(resumable := run)
-            if progress:
-                bar.set_postfix_str(f"loss {run.loss:.5g}", refresh=False)
-                bar.update(run.generation - bar.n)
-            stops = [callback(run) for callback in callbacks]
-            reason = limits.reached(run) or ("callbacks" if any(stops) else None)
-            if generation.cut_short and not generation.nevals:
-                reason = reason or "evaluations"
-    except KeyboardInterrupt as interrupt:
-        if run is None:
-            raise
-        run.logbook[:] = run.logbook[: run.generation + 1]
-        raise Interrupted(run) from interrupt
-    finally:
-        bar.close()
-        if store and resumable:
-            store.save(resumable)
-    run.stop_reason = reason
-    return run
+    state: State = {}
+    if store:
+        problem = describe_problem(
+            search, algorithm, algorithm_settings(method) | given, validation
+        )
+        arrays = initial_arrays(starts, toolbox.codec) if starts else None
+        horizon = limits.horizon if traits.follows_schedule else None
+        store.claim(problem, {"initial": arrays, "reference_point": reference}, horizon)
+        state = _resume(store, search, monitor, horizon)
+    with monitor:
+        if optimiser:
+            optimiser.state |= state
+            optimise(optimiser, monitor, starts, seed)
+        else:
+            optimise_outside(partial(method, **given), search, monitor, starts, seed, state)
+    assert monitor.run
+    monitor.run.stop_reason = monitor.stop_reason or "converged"
+    return monitor.run
 
 
-@dataclass(frozen=True)
-class _Limits:
-    generations: int | None
-    evaluations: int | None
-    seconds: float | None
-    target: float | None
-    stagnation: int | None
-
-    def check(self, population_size: int) -> None:
-        for name, least in ("generations", 0), ("evaluations", population_size), ("stagnation", 1):
-            if getattr(self, name) is not None:
-                check_integer(name, getattr(self, name), least)
-        check_number("seconds", self.seconds or 0, 0, math.inf, "[)")
-        check_number("target", self.target or 0, -math.inf, math.inf)
-
-    def reached(self, run: Run) -> str | None:
-        if self.target is not None and run.loss <= self.target:
-            return "target"
-        progress = {
-            "generations": run.generation,
-            "evaluations": run.evaluations,
-            "seconds": run.elapsed,
-            "stagnation": run.generation - run.last_improved,
-        }
-        for name, value in progress.items():
-            if getattr(self, name) is not None and value >= getattr(self, name):
-                return name
-        idle = run.generation - run.last_evaluated >= _IDLE_GENERATIONS
-        return "converged" if idle and self.generations is None else None
+def _traits(method: Callable[..., object]) -> type[Optimiser]:
+    """The optimiser's class. An outside function has the defaults of the base class."""
+    if not isinstance(method, type):
+        return Optimiser  # type: ignore[type-abstract]
+    if Optimiser not in inspect.getmro(method):
+        raise TypeError(f"a class given as algorithm must inherit from Optimiser, got {method}")
+    return method
 
 
-def _validator(toolbox: Any, validation: Any) -> Any:
+def _given_settings(algorithm: Algorithm, settings: Mapping[str, object]) -> dict[str, object]:
+    known = algorithm_settings(algorithm)
+    given = {name: value for name, value in settings.items() if value is not None}
+    for name in given:
+        if name in known:
+            continue
+        if name in TOOLBOX_SETTINGS:
+            raise ValueError(f"{name} is a setting of make_toolbox, not of evolve")
+        label = getattr(algorithm, "__name__", algorithm)
+        choices = f"its settings are {', '.join(known)}" if known else "it has no settings"
+        raise ValueError(f"{name} is not used by the algorithm {label!r}; {choices}")
+    return given
+
+
+def _choose_seed(random_state: RandomState, store: Checkpoint | None) -> int:
+    stored = store.stored if store else None
+    if random_state is None:
+        return stored.seed if stored else draw_seed()
+    seed = resolve_seed(random_state)
+    if store and stored and stored.seed != seed:
+        raise store.mismatch("random_state")
+    return seed
+
+
+def _check_loss_count(takes_several: bool, reference_point: Floats | None, count: int) -> None:
+    if count > 1 and not takes_several:
+        raise ValueError(
+            f"the objective must return one number, got {count}; "
+            "to minimise several losses, use algorithm='nsga2'"
+        )
+    if count > MOST_OBJECTIVES:
+        raise ValueError(f"an objective may return at most {MOST_OBJECTIVES} losses, got {count}")
+    if reference_point is not None and (count == 1 or reference_point.shape != (count,)):
+        raise ValueError(
+            "reference_point must have an entry for each of several losses; "
+            f"it has shape {reference_point.shape}, and the objective returns {count}"
+        )
+
+
+def _validator(toolbox: Toolbox, validation: Validation | None) -> Callable[[Floats], float] | None:
     if validation is None or callable(validation):
         return validation
-    if not hasattr(toolbox.objective, "loss_on") or len(validation) != 2:
+    objective = toolbox.evaluator.objective
+    if not isinstance(objective, Validating) or len(validation) != 2:
         raise ValueError(
             "validation must be a function of the weights, or (X, y) for an ELMFitness"
         )
-    return toolbox.objective.loss_on(*validation)
+    return objective.loss_on(*validation)
 
 
-def _problem(toolbox: Any, settings: tuple[Any, ...], validation: Any) -> dict[str, Any]:
-    held_out = validation if isinstance(validation, tuple | list) else ()
-    knows_itself = hasattr(toolbox.objective, "fingerprint_parts")  # Else `reproduces` decides.
-    return {
-        "data or objective": toolbox.objective if knows_itself else None,
-        "shape, bits or bounds": toolbox.codec,
-        "operators": [toolbox.select, toolbox.mate, toolbox.mutate],
-        "population_size, cxpb, mutpb or elitism": settings,
-        "validation": [np.asarray(part, float) for part in held_out] or bool(validation),
-    }
+def _resume(store: Checkpoint, search: Search, monitor: Monitor, horizon: int | None) -> State:
+    """Give the monitor the stored run, if there is one, and return its optimiser's state."""
+    if store.stored is None:
+        return {}
+    snapshot = store.stored.snapshot(usual_species(search))
+    store.check_losses(snapshot.run, search)
+    search.scorer.budget.spent = 0  # Those checks are no part of the search.
+    if store.stored.horizon != horizon and not search.limits.reached(snapshot.run):
+        warnings.warn(
+            f"this optimiser paces itself by its limits, which have changed since {store.path} "
+            "was saved, so the run starts again",
+            stacklevel=3,
+        )
+        return {}
+    monitor.resume(snapshot)
+    return snapshot.state

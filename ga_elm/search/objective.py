@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 from ..runtime.types import Floats, Indices
 
 Bounds: TypeAlias = tuple[ArrayLike, ArrayLike]  # Lower and upper.
+Losses: TypeAlias = float | Sequence[float] | Floats  # One loss, or several.
 
 
 class Objective(Protocol):
     """A loss to minimise, or a tuple of them. A loss that is not finite counts as infinite."""
 
-    def __call__(self, array: Floats, /) -> float | Sequence[float] | Floats: ...
+    def __call__(self, array: Floats, /) -> Losses: ...
 
 
 class BatchObjective(Objective, Protocol):

@@ -16,7 +16,7 @@ import numpy as np
 from ..runtime.checks import check_integer
 from ..runtime.types import RandomState
 
-SEED_BITS = 63  # Kernels take a seed as a signed 64-bit integer.
+SEED_BITS = 62  # A seed and the few that follow it must fit the signed integers of kernels.
 _SEED_BYTES = SEED_BITS // 8
 _STREAM_BITS = 40
 

@@ -1,3 +1,9 @@
+import os
+import shutil
+import sys
+import time
+from pathlib import Path
+
 import numpy as np
 import oracles
 import pytest
@@ -82,3 +88,75 @@ def test_a_function_of_other_data_is_refused(path):
     evolve(toolbox_for(0.5), 6, 2, checkpoint=path)
     with pytest.raises(ValueError, match="different data"):
         evolve(toolbox_for(0.7), 6, 4, checkpoint=path)
+
+
+@pytest.mark.parametrize("noise", [1e-9, 1e-3, 0.5])
+def test_noise_hides_no_change_of_objective_and_is_no_change_itself(path, noise):
+    rng = np.random.default_rng(0)
+
+    def toolbox_for(centre):
+        return make_toolbox(lambda x: np.sum((x - centre) ** 2) + rng.normal(0, noise), shape=2)
+
+    evolve(toolbox_for(0.5), 10, 20, random_state=0, checkpoint=path)
+    with pytest.raises(ValueError, match="different data or objective"):
+        evolve(toolbox_for(9), 10, 25, checkpoint=path)
+    assert evolve(toolbox_for(0.5), 10, 25, checkpoint=path).generation == 25
+
+
+def test_another_optimisers_checkpoint_is_refused(toolbox, path):
+    start = np.zeros(toolbox.codec.shape)
+    evolve(toolbox, 10, 2, algorithm="pso", initial=[start], checkpoint=path)
+    for settings, cause in [
+        ({"algorithm": "de"}, "algorithm"),
+        ({"algorithm": "pso", "inertia": 0.1}, "inertia"),
+        ({"algorithm": "pso", "initial": [start + 0.5]}, "initial"),
+    ]:
+        with pytest.raises(ValueError, match=f"different {cause};"):
+            evolve(toolbox, 10, 5, checkpoint=path, **settings)
+    assert evolve(toolbox, 10, 3, algorithm="pso", checkpoint=path).generation == 3
+    assert evolve(toolbox, 10, 4, algorithm="pso", initial=[start], checkpoint=path).generation == 4
+
+
+@pytest.mark.parametrize("failures", [2, 1000])
+def test_a_save_that_fails_does_not_end_the_run(toolbox, path, monkeypatch, failures):
+    replace = os.replace
+    attempts = []
+
+    def locked(*arguments):
+        attempts.append(1)
+        if len(attempts) <= failures:
+            raise PermissionError(13, "in use")
+        replace(*arguments)
+
+    monkeypatch.setattr(os, "replace", locked)
+    monkeypatch.setattr(time, "sleep", lambda seconds: None)
+    with pytest.warns(match="could not be saved"):
+        run = evolve(toolbox, 10, 5, random_state=0, checkpoint=path)
+    assert_same(run, evolve(toolbox, 10, 5, random_state=0))
+    assert path.exists() == (failures == 2)
+    if path.exists():
+        assert_same(run, evolve(toolbox, 10, 0, checkpoint=path))
+
+
+@pytest.mark.parametrize(
+    ("name", "loss"),
+    [
+        ("own_operators", 0.21156481449553463),
+        ("plain_function", 1.3550338189386055),
+        ("informed_operators", 0.02585164534400189),
+    ],
+)
+def test_a_version_1_checkpoint_resumes(name, loss, path):
+    if name == "own_operators" and sys.version_info[:2] != (3, 11):
+        pytest.skip("version 1 knew a user's operator by its bytecode")
+    folder = Path(__file__).parents[1] / "stored" / "checkpoints-1"
+    variables = {"__name__": "problems"}
+    exec((folder / "problems.py").read_text(), variables)
+    toolbox, settings = variables[name]()
+    shutil.copy(folder / f"{name}.npz", path)
+    with pytest.raises(ValueError, match="mutpb"):
+        evolve(toolbox, 6, 5, checkpoint=path, mutpb=0.5, **settings)
+    for generations in 5, 8:  # The second resumes what the first has migrated.
+        run = evolve(toolbox, 6, generations, checkpoint=path, **settings)
+    assert run.logbook.select("gen") == list(range(9))
+    assert run.logbook[3]["best"] == loss >= run.loss

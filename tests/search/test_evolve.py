@@ -9,28 +9,37 @@ from scipy.spatial.distance import pdist
 
 import ga_elm
 from ga_elm import OPERATORS, evolve, make_toolbox
+from ga_elm.search.operators.catalogue import NEEDS_ENCODING
 
-NAMES = [(kind, name) for kind, table in OPERATORS.items() for name in table]
+NAMES = [
+    (encoding, kind, name)
+    for encoding in ("binary", "real")
+    for kind, table in OPERATORS.items()
+    for name, function in table.items()
+    if NEEDS_ENCODING.get(function, encoding) == encoding
+]
 
 
 def trace(run):
     return run.history.drop(columns="elapsed").to_dict("list"), run.best
 
 
-@pytest.mark.parametrize(("kind", "name"), NAMES)
-def test_every_operator_improves_an_odd_population_within_budget(fitness, kind, name):
-    run = evolve(make_toolbox(fitness, **{kind: name}), 11, evaluations=300, random_state=0)
+@pytest.mark.parametrize(("encoding", "kind", "name"), NAMES)
+def test_every_operator_improves_an_odd_population_within_budget(fitness, encoding, kind, name):
+    toolbox = make_toolbox(fitness, encoding=encoding, **{kind: name})
+    run = evolve(toolbox, 11, evaluations=300, random_state=0)
     assert run.history.nevals.sum() == run.evaluations <= 300
     assert run.history["min"].is_monotonic_decreasing
     assert fitness(run.weights) == run.loss < run.logbook[0]["min"]
     assert len(run.population) == 11
 
 
+@pytest.mark.parametrize("encoding", ["binary", "real"])
 @pytest.mark.parametrize("kind", OPERATORS)
-def test_different_operators_give_different_runs(fitness, kind):
-    runs = [
-        evolve(make_toolbox(fitness, **{kind: n}), 10, 5, random_state=0) for n in OPERATORS[kind]
-    ]
+def test_different_operators_give_different_runs(fitness, encoding, kind):
+    names = [name for *others, name in NAMES if others == [encoding, kind]]
+    toolboxes = [make_toolbox(fitness, encoding=encoding, **{kind: name}) for name in names]
+    runs = [evolve(toolbox, 10, 5, random_state=0) for toolbox in toolboxes]
     assert len({tuple(run.logbook.select("avg")) for run in runs}) == len(runs)
 
 

@@ -58,7 +58,9 @@ def test_death_list(n, percent, k):
         assert chosen[:survivors] == list(range(min(k, survivors)))
 
 
-@pytest.mark.parametrize("name", sorted(set(OPERATORS["crossover"]) - {"best_neurons"}))
+@pytest.mark.parametrize(
+    "name", sorted(set(OPERATORS["crossover"]) - {"best_neurons", "sbx", "blend"})
+)
 def test_blind_crossover_loses_no_gene(name):
     toolbox = make_toolbox(sum, shape=(20, 3), bits=7, crossover=name)
     first, second = toolbox.mate(*(toolbox.encode(np.full((20, 3), end)) for end in (-1, 1)))

@@ -1,43 +1,136 @@
-"""Crossover operators. As in DEAP, they change both parents in place and return them."""
+"""Crossovers for either encoding. As in DEAP, they change both parents in place and return them.
 
-import random
-from typing import Any
+Each is a function with DEAP's signature around an array form, which `in_place` describes.
+"""
 
 import numpy as np
 
-from ...kernels.bitwise import BYTE, on_copies, swap_tails
-from ..encodings.individual import Individual
+from ...kernels.bitwise import swap_tails
+from ...kernels.draws import random_places, uniform
+from ...kernels.population import Genes, swap_between, swap_blocks
+from ...runtime.types import Indices
+from ..encodings.base import Encoding, Individual
+from ..encodings.binary import Codec
+from .in_place import Pair, cross_pair, plain_bits
+
+CROSSOVER_RATE = 0.5
 
 
-def cxPerGene(ind1: Any, ind2: Any, indpb: float = 0.5, bits: int | None = None) -> tuple[Any, Any]:
-    """Cross each gene with probability `indpb`, at a cut point of its own inside the gene.
+def cxPerGene(
+    ind1: Individual,
+    ind2: Individual,
+    indpb: float = CROSSOVER_RATE,
+    bits: int | None = None,
+    codec: Encoding | None = None,
+) -> Pair:
+    """Cross each gene with probability `indpb`, at a cut point of its own.
 
-    A one-bit gene is swapped whole. `bits` is needed only for individuals without a codec.
+    A binary gene is cut between two of its bits, and one of a single bit is swapped whole. Real
+    genes are cut at a random point between the two values: see Notes.
+
+    Parameters
+    ----------
+    ind1, ind2 : individuals
+        The parents, which become the children.
+    indpb : float from 0 to 1
+    bits : int, optional
+        The size of a gene, for bit strings that have no codec.
+    codec : Codec, optional
+        By default the individuals' own.
+
+    Returns
+    -------
+    ind1, ind2
+
+    Notes
+    -----
+    Real genes a and b become a + u (b − a) and b − u (b − a), with u uniform from 0 to 1.
     """
-    settings = bits or ind1.codec.bits, float(indpb), random.getrandbits(63)
-    if isinstance(ind1, bytearray) and isinstance(ind2, bytearray):
-        swap_tails(np.frombuffer(ind1, BYTE), np.frombuffer(ind2, BYTE), *settings)
+    if bits:
+        codec = plain_bits(len(ind1), bits)
+    return cross_pair(cross_per_gene, ind1, ind2, codec, indpb)
+
+
+def cross_per_gene(
+    first: Genes, second: Genes, codec: Encoding, seed: int, indpb: float = CROSSOVER_RATE
+) -> None:
+    if isinstance(codec, Codec):
+        swap_tails(first.ravel(), second.ravel(), codec.bits, float(indpb), seed)
+        return
+    places = random_places(seed, first.size, float(indpb))
+    ones = first.take(places)
+    others = second.take(places)
+    moves = uniform(seed + 1, len(places)) * (others - ones)
+    first.put(places, ones + moves)
+    second.put(places, others - moves)
+
+
+def cxUniform(
+    ind1: Individual, ind2: Individual, indpb: float = CROSSOVER_RATE, codec: Encoding | None = None
+) -> Pair:
+    """Swap each bit or real gene with probability `indpb`: DEAP's `cxUniform`, compiled."""
+    return cross_pair(cross_uniformly, ind1, ind2, codec, indpb)
+
+
+def cross_uniformly(
+    first: Genes, second: Genes, codec: Encoding, seed: int, indpb: float = CROSSOVER_RATE
+) -> None:
+    if isinstance(codec, Codec):
+        swap_tails(first.ravel(), second.ravel(), 1, float(indpb), seed)
     else:
-        on_copies(swap_tails, (ind1, ind2), *settings)
-    return ind1, ind2
-
-
-def cxUniform(ind1: Any, ind2: Any, indpb: float = 0.5) -> tuple[Any, Any]:
-    """Swap each bit with probability `indpb`: DEAP's `cxUniform`, compiled."""
-    return cxPerGene(ind1, ind2, indpb, bits=1)
+        swap_blocks(first.reshape(-1, 1), second.reshape(-1, 1), float(indpb), seed)
 
 
 def cxNeuron(
-    ind1: Individual, ind2: Individual, indpb: float = 0.5
-) -> tuple[Individual, Individual]:
-    """Swap each neuron, a whole row of the array, with probability `indpb`."""
-    size = len(ind1) // ind1.codec.shape[0]
-    for start in range(0, len(ind1), size):
-        if random.random() < indpb:
-            row = slice(start, start + size)
-            ind1[row], ind2[row] = ind2[row], ind1[row]
+    ind1: Individual, ind2: Individual, indpb: float = CROSSOVER_RATE, codec: Encoding | None = None
+) -> Pair:
+    """Swap each neuron, a whole row of the array, with probability `indpb`.
+
+    Parameters
+    ----------
+    ind1, ind2 : individuals
+        The parents, which become the children.
+    indpb : float from 0 to 1
+    codec : Codec, optional
+        By default the individuals' own.
+
+    Returns
+    -------
+    ind1, ind2
+    """
+    return cross_pair(cross_neurons, ind1, ind2, codec, indpb)
+
+
+def cross_neurons(
+    first: Genes, second: Genes, codec: Encoding, seed: int, indpb: float = CROSSOVER_RATE
+) -> None:
+    width = codec.length // codec.shape[0]
+    swap_blocks(first.reshape(-1, width), second.reshape(-1, width), float(indpb), seed)
+
+
+def cross_at_one_point(first: Genes, second: Genes, codec: Encoding, seed: int) -> None:
+    """The array form of DEAP's `cxOnePoint`."""
+    cuts = _cuts(seed, len(first), codec.length - 1)
+    swap_between(first, second, cuts, np.full_like(cuts, codec.length))
+
+
+def cross_at_two_points(first: Genes, second: Genes, codec: Encoding, seed: int) -> None:
+    """The array form of DEAP's `cxTwoPoint`."""
+    one = _cuts(seed, len(first), codec.length)
+    other = _cuts(seed + 1, len(first), codec.length - 1)
+    other[other >= one] += 1  # The two cuts differ.
+    swap_between(first, second, np.minimum(one, other), np.maximum(one, other))
+
+
+def cxNone(ind1: Individual, ind2: Individual) -> Pair:
     return ind1, ind2
 
 
-def cxNone(ind1: Any, ind2: Any) -> tuple[Any, Any]:
-    return ind1, ind2
+def cross_nothing(first: Genes, second: Genes, codec: Encoding, seed: int) -> None:
+    pass
+
+
+def _cuts(seed: int, count: int, last: int) -> Indices:
+    """Integers from 1 to `last`."""
+    cuts: Indices = 1 + (uniform(seed, count) * last).astype(np.intp)
+    return cuts

@@ -1,58 +1,145 @@
-"""Mutation operators. As in DEAP, they change the individual in place and return it in a tuple."""
+"""Mutations. As in DEAP, they change the individual in place and return it in a tuple.
 
-import random
-from typing import Any
+Each is a function with DEAP's signature around an array form, which `in_place` describes.
+"""
 
 import numpy as np
 
-from ...kernels.bitwise import BYTE, flip_bits, on_copies
-from ..encodings.individual import Individual
+from ...kernels.bitwise import flip_bits
+from ...kernels.draws import normal, random_places, uniform
+from ...kernels.population import Genes
+from ..encodings.base import Encoding, Individual
+from ..encodings.binary import Codec
+from .in_place import mutate_one, plain_bits, require
+from .real import move_genes
+
+_USUAL_RATE = 0.1
+_HIGHEST_RATE = 0.5
+_MOST_MUTATED_GENES = 8
+_STEP_OCTAVES = 16  # Real steps span as many powers of two as the flips in a 16-bit gene.
+_REDRAW_RATE = 0.5
+_NEURON_SIGMA = 0.1
 
 
-def mutPerGene(individual: Any, indpb: float | None = None, bits: int | None = None) -> tuple[Any]:
-    """Flip one random bit in each gene with probability `indpb`.
+def mutPerGene(
+    individual: Individual,
+    indpb: float | None = None,
+    bits: int | None = None,
+    codec: Encoding | None = None,
+) -> tuple[Individual]:
+    """Mutate each gene with probability `indpb`, by a step of any size from coarse to fine.
 
-    By default a tenth of the genes change, on average, but no more than 8 and no fewer than 1.
-    `bits` is needed only for individuals without a codec.
+    A binary gene flips one of its bits. A real gene moves up or down by its range times 2^−u, with
+    u uniform from 1 to 17, much as in the Breeder GA (Mühlenbein and Schlierkamp-Voosen 1993).
+
+    Parameters
+    ----------
+    individual : individual
+    indpb : float from 0 to 1, optional
+        By default a tenth of the genes change, on average, but no more than 8 and no fewer than 1.
+    bits : int, optional
+        The size of a gene, for bit strings that have no codec.
+    codec : Codec, optional
+        By default the individual's own.
+
+    Returns
+    -------
+    (individual,)
     """
-    bits = bits or individual.codec.bits
-    if indpb is None:
-        share = bits / len(individual)
-        indpb = 8 * share if share < 1 / 80 else min(max(share, 0.1), 0.5)
-    if isinstance(individual, bytearray):
-        flip_bits(np.frombuffer(individual, BYTE), bits, float(indpb), random.getrandbits(63))
-    else:
-        on_copies(flip_bits, (individual,), bits, float(indpb), random.getrandbits(63))
-    return (individual,)
+    if bits:
+        codec = plain_bits(len(individual), bits)
+    return mutate_one(mutate_per_gene, individual, codec, indpb)
 
 
-def mutFlipBit(individual: Any, indpb: float | None = None) -> tuple[Any]:
+def mutate_per_gene(genes: Genes, codec: Encoding, seed: int, indpb: float | None = None) -> None:
+    rate = _default_rate(codec.size) if indpb is None else float(indpb)
+    if isinstance(codec, Codec):
+        flip_bits(genes.ravel(), codec.bits, rate, seed)
+        return
+    places = random_places(seed, genes.size, rate)
+    draws = 2 * uniform(seed + 1, len(places)) - 1
+    sizes = np.exp2(-1 - _STEP_OCTAVES * np.abs(draws))
+    move_genes(genes, codec, places, np.copysign(sizes, draws))
+
+
+def mutFlipBit(
+    individual: Individual, indpb: float | None = None, codec: Encoding | None = None
+) -> tuple[Individual]:
     """Flip each bit with probability `indpb`: DEAP's `mutFlipBit`, skipping the bits that stay."""
-    return mutPerGene(individual, indpb, bits=1)
+    return mutate_one(mutate_bits, individual, codec, indpb)
 
 
-def mutNeuron(individual: Individual, redraw: float = 0.5, sigma: float = 0.1) -> tuple[Individual]:
-    """Redraw one neuron with probability `redraw`, or else add Gaussian noise to its weights.
+def mutate_bits(genes: Genes, codec: Encoding, seed: int, indpb: float | None = None) -> None:
+    require("binary", codec, "the bit-flip mutation")
+    rate = _default_rate(codec.length) if indpb is None else float(indpb)
+    flip_bits(genes.ravel(), 1, rate, seed)
 
-    `sigma` is the noise's standard deviation, as a share of the range between the bounds.
+
+def mutNeuron(
+    individual: Individual,
+    redraw: float = _REDRAW_RATE,
+    sigma: float = _NEURON_SIGMA,
+    codec: Encoding | None = None,
+) -> tuple[Individual]:
+    """Redraw one neuron, a whole row of the array, or else add Gaussian noise to its weights.
+
+    Parameters
+    ----------
+    individual : individual
+    redraw : float from 0 to 1
+        The probability that the neuron is redrawn.
+    sigma : float
+        The noise's standard deviation, as a share of the range between the bounds.
+    codec : Codec, optional
+        By default the individual's own.
+
+    Returns
+    -------
+    (individual,)
     """
-    codec = individual.codec
-    size = len(individual) // codec.shape[0]
-    start = size * random.randrange(codec.shape[0])
-    if random.random() < redraw:
-        levels = np.array([random.getrandbits(codec.bits) for _ in range(size // codec.bits)])
-    else:
-        levels = codec.to_levels(np.frombuffer(individual[start : start + size], np.uint8))
-        levels += [random.gauss(0, sigma * codec.top) for _ in levels]
-    individual[start : start + size] = codec.from_levels(levels)
+    return mutate_one(mutate_neurons, individual, codec, redraw, sigma)
+
+
+def mutate_neurons(
+    genes: Genes,
+    codec: Encoding,
+    seed: int,
+    redraw: float = _REDRAW_RATE,
+    sigma: float = _NEURON_SIGMA,
+) -> None:
+    count = len(genes)
+    neurons = codec.shape[0]
+    rows = np.arange(count)
+    chosen = (uniform(seed, count) * neurons).astype(np.intp)
+    lower = codec.flat_lower.reshape(neurons, -1)[chosen]
+    ranges = codec.ranges.reshape(neurons, -1)[chosen]
+
+    weights = codec.decode_rows(genes).reshape(count, neurons, -1)
+    noise = normal(seed + 1, ranges.size).reshape(ranges.shape)
+    perturbed = weights[rows, chosen] + sigma * ranges * noise
+    redrawn = lower + ranges * uniform(seed + 2, ranges.size).reshape(ranges.shape)
+    is_redrawn = uniform(seed + 3, count) < redraw
+    weights[rows, chosen] = np.where(is_redrawn[:, None], redrawn, perturbed)
+    genes[:] = codec.encode_rows(weights)
+
+
+def mutRedraw(individual: Individual, codec: Encoding | None = None) -> tuple[Individual]:
+    """Redraw every gene, which turns the GA into a random search."""
+    return mutate_one(mutate_everything, individual, codec)
+
+
+def mutate_everything(genes: Genes, codec: Encoding, seed: int) -> None:
+    genes[:] = codec.random_rows(seed, len(genes))
+
+
+def mutNone(individual: Individual) -> tuple[Individual]:
     return (individual,)
 
 
-def mutRedraw(individual: Individual) -> tuple[Individual]:
-    """Redraw every bit, which turns the GA into a random search."""
-    individual[:] = individual.codec.random_individual()
-    return (individual,)
+def mutate_nothing(genes: Genes, codec: Encoding, seed: int) -> None:
+    pass
 
 
-def mutNone(individual: Any) -> tuple[Any]:
-    return (individual,)
+def _default_rate(genes: int) -> float:
+    at_least_one_gene = max(_USUAL_RATE, 1 / genes)
+    return min(at_least_one_gene, _MOST_MUTATED_GENES / genes, _HIGHEST_RATE)

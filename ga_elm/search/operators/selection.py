@@ -1,61 +1,153 @@
-"""Selection operators with DEAP's signature. They rank by weighted fitness, with NaN last."""
+"""Selection operators. They rank by weighted fitness, with NaN last.
+
+Each is a function with DEAP's signature around an array form, which `in_place` describes.
+"""
 
 import math
-import random
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from ...runtime.checks import check_number
+from ...kernels.draws import uniform
+from ...runtime.checks import check_integer, check_number
+from ...runtime.types import Floats, Indices
+from ..encodings.base import Individual
+from ..seeding import draw_seed
+
+DEATH_RATE = 0.7
+_ROUNDING = 1e-9  # In floats, 0.29 × 100 is 28.999…
 
 
-def selDeathList(individuals: Sequence[Any], k: int, death_rate: float = 0.7) -> list[Any]:
+def selDeathList(
+    individuals: Sequence[Individual], k: int, death_rate: float = DEATH_RATE
+) -> list[Individual]:
     """Replace the worst `floor(death_rate × n)` individuals by random survivors.
 
-    For k = n every survivor stays, and the order is random so that neighbours mate at random.
-    For any other k the result holds survivors only, the best first.
+    Parameters
+    ----------
+    individuals : list
+        The n individuals to choose from.
+    k : int
+        How many to return. For k = n every survivor stays, and the order is random, so that
+        neighbours mate at random. For any other k the result holds survivors only, the best first.
+    death_rate : float from 0 up to, but not including, 1
+
+    Returns
+    -------
+    list of k individuals, not copied
     """
     check_number("death_rate", death_rate, 0, 1, "[)")
-    n = len(individuals)
-    deaths = min(math.floor(death_rate * n + 1e-9), n - 1)  # 0.29 × 100 is 28.999… in floats.
-    survivors = selBest(individuals, n - deaths)
-    chosen = survivors[:k] + random.choices(survivors, k=max(0, k - len(survivors)))
-    return _shuffled(chosen) if k == n else chosen
+    return _take(individuals, death_list(_losses(individuals), k, draw_seed(), death_rate))
 
 
-def selBest(individuals: Sequence[Any], k: int) -> list[Any]:
+def death_list(losses: Floats, k: int, seed: int, death_rate: float = DEATH_RATE) -> Indices:
+    size = len(losses)
+    deaths = min(math.floor(death_rate * size + _ROUNDING), size - 1)
+    survivors = best(losses, size - deaths, seed)
+    stand_ins = survivors[_random_rows(len(survivors), max(k - len(survivors), 0), seed + 1)]
+    chosen = np.concatenate([survivors[:k], stand_ins])
+    return _shuffled(chosen, seed + 2) if k == size else chosen
+
+
+def selBest(individuals: Sequence[Individual], k: int) -> list[Individual]:
     """The k best, as DEAP's `selBest`, but with ties broken at random."""
-    return sorted(_shuffled(individuals), key=loss_of)[:k]
+    return _take(individuals, best(_losses(individuals), k, draw_seed()))
 
 
-def selInverseRoulette(individuals: Sequence[Any], k: int) -> list[Any]:
-    """Spin a wheel k times. Each individual's share is proportional to 1 / loss."""
-    return random.choices(individuals, _shares(individuals).tolist(), k=k)
+def best(losses: Floats, k: int, seed: int) -> Indices:
+    tie_breakers = uniform(seed, len(losses))
+    return np.lexsort((tie_breakers, losses))[:k]
 
 
-def selInverseSUS(individuals: Sequence[Any], k: int) -> list[Any]:
-    """Stochastic universal sampling: the same wheel, spun once, with k evenly spaced pointers."""
-    edges = np.cumsum(_shares(individuals))
-    pointers = (np.arange(k) + random.random()) / max(k, 1) * edges[-1]
-    return _shuffled([individuals[i] for i in np.searchsorted(edges[:-1], pointers, "right")])
+def selInverseRoulette(individuals: Sequence[Individual], k: int) -> list[Individual]:
+    """Spin a wheel k times. Each individual's share of it is proportional to 1 / loss.
+
+    Parameters
+    ----------
+    individuals : list
+        Those to choose from. If a loss is not positive, all losses are shifted until it is.
+    k : int
+        How many to return.
+
+    Returns
+    -------
+    list of k individuals, not copied
+    """
+    return _take(individuals, roulette(_losses(individuals), k, draw_seed()))
 
 
-def loss_of(individual: Any) -> float:
-    loss = -individual.fitness.wvalues[0]
-    return loss if loss == loss else math.inf
+def roulette(losses: Floats, k: int, seed: int) -> Indices:
+    return _read_wheel(losses, uniform(seed, k))
 
 
-def _shares(individuals: Sequence[Any]) -> np.ndarray:
-    losses = np.array([loss_of(individual) for individual in individuals])
+def selInverseSUS(individuals: Sequence[Individual], k: int) -> list[Individual]:
+    """Spin `selInverseRoulette`'s wheel once, with k evenly spaced pointers.
+
+    This is stochastic universal sampling (Baker 1987).
+
+    Parameters
+    ----------
+    individuals : list
+        Those to choose from.
+    k : int
+        How many to return.
+
+    Returns
+    -------
+    list of k individuals, in random order and not copied
+    """
+    return _take(individuals, universal_sampling(_losses(individuals), k, draw_seed()))
+
+
+def universal_sampling(losses: Floats, k: int, seed: int) -> Indices:
+    pointers = (np.arange(k) + uniform(seed, 1)) / max(k, 1)
+    return _shuffled(_read_wheel(losses, pointers), seed + 1)
+
+
+def tournament(losses: Floats, k: int, seed: int, tournsize: int) -> Indices:
+    """The array form of DEAP's `selTournament`."""
+    check_integer("tournsize", tournsize, 1)
+    entrants = _random_rows(len(losses), k * tournsize, seed).reshape(k, tournsize)
+    winners: Indices = entrants[np.arange(k), losses[entrants].argmin(axis=1)]
+    return winners
+
+
+def at_random(losses: Floats, k: int, seed: int) -> Indices:
+    """The array form of DEAP's `selRandom`."""
+    return _random_rows(len(losses), k, seed)
+
+
+def _read_wheel(losses: Floats, pointers: Floats) -> Indices:
+    """The row under each pointer, which is given as a share of a whole turn."""
+    edges = np.cumsum(_shares(losses))
+    return np.searchsorted(edges[:-1], pointers * edges[-1], "right")
+
+
+def _shares(losses: Floats) -> Floats:
     finite = losses[np.isfinite(losses)]
     if len(finite) == 0:
         return np.ones(len(losses))
     if finite.min() <= 0:  # 1 / loss needs positive losses: lift the least to the mean gap.
-        losses = losses - finite.min() + (np.mean(finite - finite.min()) or 1)
-    return losses.min() / losses
+        mean_gap = np.mean(finite - finite.min())
+        losses = losses - finite.min() + (mean_gap or 1)
+    shares: Floats = losses.min() / losses
+    return shares
 
 
-def _shuffled(items: Sequence[Any]) -> list[Any]:
-    draw = random.random
-    return sorted(items, key=lambda _: draw())  # Twice as fast as `random.shuffle`.
+def _random_rows(size: int, count: int, seed: int) -> Indices:
+    rows: Indices = (uniform(seed, count) * size).astype(np.intp)
+    return rows
+
+
+def _shuffled(rows: Indices, seed: int) -> Indices:
+    order: Indices = uniform(seed, len(rows)).argsort()
+    return rows[order]
+
+
+def _losses(individuals: Sequence[Individual]) -> Floats:
+    losses = -np.array([individual.fitness.wvalues[0] for individual in individuals], np.float64)
+    return np.where(np.isnan(losses), np.inf, losses)
+
+
+def _take(individuals: Sequence[Individual], rows: Indices) -> list[Individual]:
+    return [individuals[row] for row in rows.tolist()]

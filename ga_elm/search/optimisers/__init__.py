@@ -1,0 +1,1 @@
+"""The optimisers, a file each. `base` says what one is, and `catalogue` names them."""
