@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from ..runtime.threads import thread_map
-from ..runtime.types import Floats
+from ..runtime.types import Floats, Indices
 from .outliers import far_inputs
 
 # The quantiles between which ranks are interpolated.
@@ -98,24 +98,29 @@ def _summary(column: Floats, weights: Floats, usual_values: Floats) -> list[floa
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Appends each column's standardised rank, interpolated between a few quantiles."""
+    """Appends some columns' standardised ranks, interpolated between a few quantiles."""
 
+    columns: Indices
     knots: Floats  # Of shape (columns, quantiles), as `ranks` is.
     ranks: Floats
 
     @classmethod
-    def learn(cls, X: Floats, weights: Floats) -> Self:
-        knots = np.zeros((X.shape[1], _KNOTS))
-        ranks = np.zeros((X.shape[1], _KNOTS))
-        for index, column in enumerate(X.T):
-            values, codes = np.unique(column, return_inverse=True)
+    def learn(cls, X: Floats, weights: Floats, columns: Indices) -> Self:
+        knots = np.zeros((len(columns), _KNOTS))
+        ranks = np.zeros((len(columns), _KNOTS))
+        for index, column in enumerate(columns):
+            values, codes = np.unique(X[:, column], return_inverse=True)
             shares = np.bincount(codes, weights) / weights.sum()
             mid_ranks = np.cumsum(shares) - shares / 2
             chosen = np.searchsorted(mid_ranks, np.linspace(0, 1, _KNOTS)).clip(max=len(values) - 1)
             knots[index] = values[chosen]
             ranks[index] = (mid_ranks[chosen] - 0.5) * np.sqrt(12)  # A uniform's variance is 1/12.
-        return cls(knots, ranks)
+        return cls(columns, knots, ranks)
 
     def apply(self, X: Floats) -> Floats:
-        ranked = [*map(np.interp, X.T, self.knots, self.ranks)]
-        return np.column_stack([X, *ranked])
+        width = X.shape[1]
+        extended = np.empty((len(X), width + len(self.columns)), order="F")
+        extended[:, :width] = X
+        for index, column in enumerate(self.columns):
+            extended[:, width + index] = np.interp(X[:, column], self.knots[index], self.ranks[index])
+        return extended

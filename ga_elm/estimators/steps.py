@@ -1,30 +1,18 @@
-"""A fitted model as data: a short list of steps, each of which turns one matrix into the next.
-
-`predict`, the model file and the exporters all work from that list. The scalings among the steps
-are in `data.scaling`.
-"""
+"""The steps (see `network.steps`) that every estimator's model has: neurons, and what ends it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
 
 from ..network.network import Network
-from ..runtime.threads import thread_map
+from ..network.steps import Step as Step
+from ..network.steps import apply_steps as apply_steps
+from ..network.steps import count_neurons as count_neurons
 from ..runtime.types import Floats
 
-# As many rows as stay in the cache from one step to the next.
-_ROWS_PER_TASK = 4608
 # Outputs estimate class codes of ±1. Far beyond that they show an odd row, not confidence.
 LARGEST_CLASS_OUTPUT = 3.0
-
-
-class Step(Protocol):
-    """A frozen dataclass of arrays and numbers, which treats each row on its own."""
-
-    def apply(self, X: Floats, /) -> Floats:
-        """Map a matrix with a row for each case to another, leaving the first unchanged."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +20,10 @@ class Neurons:
     """A hidden layer and its readout, with a column for each output."""
 
     network: Network
+
+    @property
+    def n_neurons(self) -> int:
+        return len(self.network.W)
 
     def apply(self, X: Floats) -> Floats:
         return self.network.predict(X)
@@ -63,19 +55,6 @@ class Softmax:
         odds: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
-
-
-def apply_steps(steps: Sequence[Step], X: Floats) -> Floats:
-    """Pass the rows through the steps, a part at a time, so that memory stays bounded."""
-
-    def of_part(start: int) -> Floats:
-        # NumPy is several times faster along columns than across them.
-        values: Floats = np.asfortranarray(X[start : start + _ROWS_PER_TASK])
-        for step in steps:
-            values = step.apply(values)
-        return values
-
-    return np.concatenate(thread_map(of_part, range(0, len(X), _ROWS_PER_TASK)))
 
 
 def networks_in(steps: Sequence[Step]) -> Iterator[Network]:

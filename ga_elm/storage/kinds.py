@@ -16,9 +16,14 @@ from ..estimators.intervals import Intervals
 from ..estimators.steps import KeepSign, Neurons, Softmax
 from ..network.activations import Activation
 from ..network.network import Network
+from ..network.steps import Linear, Split, Stretch, Sum
 from .values import Fields, Kind, record
 
-RECORDS = (Columns, Scaling, Ranking, Neurons, Network, Unscaling, KeepSign, Softmax, Intervals)
+RECORDS = (
+    *(Columns, Scaling, Ranking, Unscaling, KeepSign, Softmax, Intervals),
+    *(Linear, Stretch, Sum, Split),
+    *(Neurons, Network),
+)
 
 # What a file keeps of an estimator beside its settings, by the name of the attribute, less its "_".
 _FITTED = (

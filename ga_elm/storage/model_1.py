@@ -42,9 +42,15 @@ def _encoder(attributes: Fields) -> TableEncoder:
     return TableEncoder.from_schema(schema_from_version_1(fields))
 
 
-_UNCHANGED = ("Activation", "Network", "Pipeline", "Ranking", "Scaling")
+def _ranking(fields: Fields) -> object:
+    every_column = np.arange(len(fields["knots"]))
+    return KINDS["Ranking"].from_fields({"columns": every_column, **fields})
+
+
+_UNCHANGED = ("Activation", "Network", "Pipeline", "Scaling")
 BUILDERS: dict[str, Callable[[Fields], object]] = {
     **{name: KINDS[name].from_fields for name in _UNCHANGED},
     **{name: partial(_estimator, kind) for name, kind in ESTIMATORS.items()},
+    "Ranking": _ranking,
     "TableEncoder": _encoder,
 }

@@ -23,7 +23,7 @@ _WIDEST_MARGIN = 10
 
 
 def fit_default(rows: TrainingRows, settings: Settings, rng: np.random.Generator) -> Evolved:
-    ranking = Ranking.learn(rows.pooled.X, rows.pooled.weights)
+    ranking = Ranking.learn(rows.pooled.X, rows.pooled.weights, np.arange(len(rows.inputs)))
     rows = rows.with_features(ranking.apply(rows.pooled.X), np.tile(rows.inputs, 2))
     folds = rows.folds(6 if len(rows.pooled.X) < MANY_ROWS else 4, rng)
     activation = Activation(settings.activation, 1 if settings.p is None else settings.p)
