@@ -12,6 +12,7 @@ from .columns import cleaned
 from .encoding import default_name
 from .layout import Layout
 from .source import Source
+from .times import holds_times
 from .wording import counted, named_rows, option
 
 # A column beside the table holds notes if it fills less than this share of the rows.
@@ -83,6 +84,20 @@ def read_body(
     return body
 
 
+def without_saved_index(body: Body, notes: list[str]) -> list[int]:
+    """The body's places, less a nameless first column of row labels, as pandas and R write."""
+    first = body.used[0]
+    if not body.names or body.name(first) not in ("", "Unnamed: 0") or len(body.used) == 1:
+        return body.places
+    labels = body.cells[first].dropna()
+    is_index = (labels % 1 == 0).all() if labels.dtype.kind in "iuf" else labels.is_unique
+    # Dates stay, since they put the rows in order.
+    if not is_index or holds_times(labels):
+        return body.places
+    notes.append("Left out the unnamed first column: it is a saved index.")
+    return [place for place in body.places if place != first]
+
+
 def _without_blank_rows(cells: pd.DataFrame, places: Sequence[int]) -> pd.DataFrame:
     is_filled = np.zeros(len(cells), bool)
     for place in places:
@@ -126,8 +141,9 @@ def _cut_margin(body: Body, least_width: int) -> None:
     rows = margin.index[margin.notna().any(axis=1)].tolist()
     if start - 1 in places:
         body.spilt_rows = margin.index[margin[start].notna()]
-    where = named_rows(rows) if rows else "the header"
-    body.notes.append(f"Left out the notes beside the table, in {where}.")
+    where = [named_rows(rows)] if rows else []
+    where += [f"the header's {name!r}" for name in body.names[start:] if name]
+    body.notes.append(f"Left out the notes beside the table: {' and '.join(where)}.")
     body.used = [place for place in body.used if place < start]
     body.names = body.names[:start]
     body.cells = _without_blank_rows(body.cells, body.used)

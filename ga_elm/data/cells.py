@@ -34,6 +34,7 @@ def _number_pattern(decimal: str) -> re.Pattern[str]:
 
 
 _NUMBERS = {decimal: _number_pattern(decimal) for decimal in DECIMAL_MARKS}
+_PLAIN_NUMBERS = {mark: re.compile(rf"-?[0-9]+([{mark}][0-9]+)?") for mark in DECIMAL_MARKS}
 
 
 def clean(cell: str) -> str:
@@ -45,11 +46,9 @@ def clean(cell: str) -> str:
     return unicodedata.normalize("NFC", words)
 
 
-def are_clean(cells: Sequence[Hashable]) -> bool:
-    """A quick test that many cells are text which `clean` would leave alone. It may say no."""
-    if set(map(type, cells)) != {str}:
-        return False
-    joined = "|".join(["", *map(str, cells), ""])
+def are_clean(cells: Sequence[str]) -> bool:
+    """A quick test that `clean` would leave many cells alone. In doubt it says no."""
+    joined = f"|{'|'.join(cells)}|"
     flaws = ("  ", " |", "| ", "|,", "|;", "||")
     return joined.isascii() and joined.isprintable() and not any(flaw in joined for flaw in flaws)
 
@@ -72,6 +71,8 @@ def is_error(cell: str) -> bool:
 
 def to_number(cell: str, decimal: str) -> float | None:
     """The number that a cell spells with this decimal mark, if it spells one."""
+    if _PLAIN_NUMBERS[decimal].fullmatch(cell):  # Most are, and this is much quicker.
+        return float(cell.replace(",", "."))
     text = unicodedata.normalize("NFKC", cell).replace("−", "-")
     # Accountants write a negative amount as (5) or 5-.
     if text.startswith("(") and text.endswith(")"):

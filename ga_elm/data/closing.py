@@ -5,39 +5,35 @@ statistic of the rows above more closely than an ordinary row would by chance.
 """
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import partial
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..runtime.types import Floats
+from .agreement import (
+    FEWEST_SUMMED_ROWS,
+    OTHER_STATISTICS,
+    chance_of_value,
+    dwarfs,
+    finite,
+    rounding_error,
+    sum_and_count,
+    summed_group,
+)
 from .cells import UNSAVED_FORMULA, cell_text, is_gap, to_any_number
 from .columns import ParsedColumn
 from .times import is_date
 
 MOST_CLOSING_ROWS = 30
 _MOST_SUMMARIES = 8
-_FEWEST_SUMMED_ROWS = 3
 _MOST_JUDGED_COLUMNS = 12
-_MOST_DECIMALS = 12
+_MOST_GROUP_ROWS = 10_000
 # How likely an agreement may be by chance, in a row like any other, in one with a label of its
 # own, and in one of several such rows that all agree.
 _CHANCE_UNLABELLED = 1e-4
 _CHANCE_LABELLED = 0.02
 _CHANCE_IN_BLOCK = 0.25
-
-_STATISTICS: list[Callable[[Floats], float | np.floating]] = [
-    np.median,
-    np.min,
-    np.max,
-    len,
-    np.std,
-    partial(np.std, ddof=1),
-    partial(np.var, ddof=1),
-    lambda values: np.std(values, ddof=1) / np.sqrt(len(values)),  # The standard error.
-]
 
 
 class ClosingRow(NamedTuple):
@@ -64,7 +60,7 @@ def find_closing_rows(columns: Sequence[ParsedColumn]) -> list[ClosingRow]:
     end = table.height
     while end > max(2, table.height - MOST_CLOSING_ROWS) and table.is_remark(end - 1):
         end -= 1
-    counts = range(min(_MOST_SUMMARIES, end - _FEWEST_SUMMED_ROWS), 0, -1)
+    counts = range(min(_MOST_SUMMARIES, end - FEWEST_SUMMED_ROWS), 0, -1)
     start = next((end - count for count in counts if table.are_summaries(end - count, end)), end)
     return [
         ClosingRow(
@@ -74,6 +70,24 @@ def find_closing_rows(columns: Sequence[ParsedColumn]) -> list[ClosingRow]:
         )
         for row in range(start, table.height)
     ]
+
+
+def refuse_subtotals(columns: Sequence[ParsedColumn]) -> None:
+    """Refuse a table that ends in two groups of rows, each closed by its sums."""
+    measured = [column for column in columns if not column.is_mostly_words]
+    if not measured:
+        return
+    judged = measured[-_MOST_JUDGED_COLUMNS:]
+    values = np.column_stack([column.values[-_MOST_GROUP_ROWS:] for column in judged])
+    numbers = columns[0].cells.index[-_MOST_GROUP_ROWS:]
+    for last in len(values) - 1, len(values) - 2:  # A grand total may follow.
+        size, chance = summed_group(values[: last + 1])
+        previous = last - size - 1
+        if size and chance * summed_group(values[: previous + 1])[1] < _CHANCE_UNLABELLED**2:
+            raise ValueError(
+                f"rows {numbers[previous]} and {numbers[last]} hold the sums of the rows above "
+                "them; remove the subtotals, which are not data"
+            )
 
 
 def _texts(cells: Iterable[Hashable]) -> list[str]:
@@ -90,7 +104,7 @@ class _Table:
         self.measured = [column for column in columns if not column.is_mostly_words]
         self.judged = self.measured[-_MOST_JUDGED_COLUMNS:]
         # Sums are taken once, since most tables have no summary and may be long.
-        self.sums = [_sum_and_count(column.values) for column in self.judged]
+        self.sums = [sum_and_count(column.values) for column in self.judged]
         self._new_labels: dict[int, list[ParsedColumn]] = {}
 
     def cells(self, row: int) -> list[Hashable]:
@@ -136,7 +150,7 @@ class _Table:
         sums = []
         means = []
         for column, (total, count) in zip(self.judged, self.sums, strict=True):
-            closing_total, closing_count = _sum_and_count(column.values[start:])
+            closing_total, closing_count = sum_and_count(column.values[start:])
             sums.append(total - closing_total)
             means.append(sums[-1] / max(1, count - closing_count))
         chances = [self._chance(row, start, [sums, means]) for row in rows]
@@ -150,8 +164,8 @@ class _Table:
         if len(rows) == 1:
             return chances[0] < _CHANCE_LABELLED
 
-        above = [_present(column.values[:start]) for column in self.judged]
-        for statistic in _STATISTICS:
+        above = [finite(column.values[:start]) for column in self.judged]
+        for statistic in OTHER_STATISTICS:
             expected = [float(statistic(values)) if len(values) > 1 else np.nan for values in above]
             others = [self._chance(row, start, [expected]) for row in rows]
             chances = list(map(min, chances, others))
@@ -166,47 +180,9 @@ class _Table:
             if not np.isfinite(value):
                 continue
             present += 1
-            tolerance = _half_unit(value) + 1e-9 * abs(value)
+            tolerance = rounding_error(value)
             if any(abs(value - statistic[index]) <= tolerance for statistic in statistics):
-                agreeing.append((_present(column.values[:start]), value, tolerance))
+                agreeing.append((finite(column.values[:start]), value, tolerance))
         if 2 * len(agreeing) <= present:  # A gap that was filled with the mean agrees too.
-            agreeing = [entry for entry in agreeing if _dwarfs(entry[0], entry[1])]
-        return float(np.prod([_chance_of_value(*agreement) for agreement in agreeing]))
-
-
-def _present(values: Floats) -> Floats:
-    return values[np.isfinite(values)]
-
-
-def _sum_and_count(values: Floats) -> tuple[float, int]:
-    with np.errstate(over="ignore", invalid="ignore"):
-        total = values.sum()
-        if not np.isfinite(total):
-            values = _present(values)
-            total = values.sum()
-    return float(total), len(values)
-
-
-def _half_unit(value: float) -> float:
-    """How far rounding to its last digit can have moved a number."""
-    for decimals in range(_MOST_DECIMALS):
-        if round(value, decimals) == value:
-            return 0.5 / 10.0**decimals
-    return 0
-
-
-def _dwarfs(above: Floats, value: float) -> bool:
-    """Whether a value is far larger than all above it, as their sum is."""
-    return bool(abs(value) > 2 * np.abs(above).max(initial=0))
-
-
-def _chance_of_value(above: Floats, value: float, tolerance: float) -> float:
-    """How likely the next value of a column is to lie within `tolerance` of `value`."""
-    if len(above) < _FEWEST_SUMMED_ROWS:
-        return 1
-    as_before = np.mean(np.abs(above - value) <= tolerance)
-    spread = max(above.max(), value) - min(above.min(), value)
-    anywhere = min(1, 2 * tolerance / spread) if spread else 1
-    if _dwarfs(above, value):  # One value in n breaks the record at all, and far fewer by so much.
-        anywhere /= len(above) ** 2
-    return float(max(as_before, anywhere))
+            agreeing = [entry for entry in agreeing if dwarfs(entry[0], entry[1])]
+        return float(np.prod([chance_of_value(*agreement) for agreement in agreeing]))

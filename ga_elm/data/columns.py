@@ -21,7 +21,7 @@ from .cells import (
 )
 from .decimals import Decimals
 from .encoding import gap_numbers
-from .labels import respellings
+from .labels import plain, respellings
 from .wording import listing, option
 
 _SAMPLE_CELLS = 1000
@@ -34,10 +34,10 @@ def cleaned(column: pd.Series) -> pd.Series:
     if column.dtype.kind in "iuf":
         return column
     if isinstance(column.dtype, pd.CategoricalDtype):
-        if are_clean(column.cat.categories.tolist()):
-            return column
         codes = column.cat.codes.to_numpy()
         cells = column.cat.categories
+        if cells.inferred_type == "string" and are_clean(cells.to_numpy(object).tolist()):
+            return column
     else:
         codes, cells = pd.factorize(column)
     kept = [cell if type(cell) is float else cell_text(cell) or None for cell in cells.tolist()]
@@ -75,8 +75,8 @@ class ParsedColumn:
         """Refuse a spreadsheet's error, even in a column that holds little else."""
         if not self.is_word.any():
             return
-        cells = self.cells.cat.categories.tolist()
-        errors = [cell for cell in cells if isinstance(cell, str) and cell[0] == "#"]
+        cells = self.cells.cat.categories.to_numpy(object)
+        errors = [cell for cell in cells if type(cell) is str and cell[0] == "#"]
         errors = [cell for cell in errors if is_error(cell) and cell not in self.gap_marks]
         faulty = self.cells.isin(errors).to_numpy() if errors else None
         if faulty is not None and faulty.any():
@@ -84,16 +84,14 @@ class ParsedColumn:
 
     def labels(self) -> pd.Series:
         column = self.cells.astype("category")
-        cells = column.cat.categories.tolist()
-        texts: list[Hashable] = [cell if type(cell) is str else cell_text(cell) for cell in cells]
+        texts = column.cat.categories
+        if texts.inferred_type != "string":
+            texts = pd.Index(list(map(cell_text, texts.tolist())))
         if self.gap_marks:
-            texts = [math.nan if text in self.gap_marks else text for text in texts]
-        # pandas and spreadsheets each have their own way to write truth values.
-        if len(texts) <= _SAMPLE_CELLS:
-            used = {str(texts[code]).lower() for code in column.cat.codes.unique() if code >= 0}
-            if used - {"nan"} <= {"true", "false"}:
-                texts = [text.capitalize() if isinstance(text, str) else text for text in texts]
-        labels = pd.Series([*texts, math.nan]).array.take(column.cat.codes.to_numpy())
+            texts = texts.where(~texts.isin(self.gap_marks))
+        # Built from values, the labels get the type that this version of pandas has for text.
+        distinct = pd.Series(np.append(texts.to_numpy(object), math.nan)).infer_objects()
+        labels = distinct.array.take(column.cat.codes.to_numpy())  # A blank's -1 takes the NaN.
         return pd.Series(labels, column.index, name=column.name, copy=False)
 
     def numbers(self, text_is_an_option: bool = True) -> pd.Series:
@@ -191,17 +189,14 @@ def _are_whole(values: Floats) -> bool:
     return True
 
 
-def unify_spellings(labels: pd.Series, notes: list[str], cells: pd.Series = None) -> pd.Series:
-    """Give stray spellings of a label its usual one, with a note.
-
-    `cells` are the same labels as categories, if they are at hand: those are quicker to count.
-    """
-    counts = (labels if cells is None else cells).value_counts(sort=False)
-    if len(counts) > _MOST_RESPELT_LABELS:
+def unify_spellings(labels: pd.Series, distinct: Sequence[Hashable], notes: list[str]) -> pd.Series:
+    """Give stray spellings of a label its usual one, with a note. `distinct` lists the labels."""
+    if len(distinct) > _MOST_RESPELT_LABELS:
         return labels
-    if cells is not None and respellings({str(label): count for label, count in counts.items()}):
-        counts = labels.value_counts(sort=False)
-    corrected = respellings({str(label): count for label, count in counts.items() if count})
+    if len({plain(cell_text(label)) for label in distinct}) == len(distinct):
+        return labels
+    counts = labels.value_counts()
+    corrected = respellings({label: count for label, count in counts.items() if count})
     if not corrected:
         return labels
     changes = [f"{stray!r} as {usual!r}" for stray, usual in corrected.items()]

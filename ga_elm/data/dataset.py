@@ -17,8 +17,9 @@ from ..runtime.types import Indices
 from . import roles
 from .cells import cell_text
 from .frames import ReadingOptions, prepare_frame
+from .names import find_column
 from .splitting import hold_out
-from .tables import find_column, read_table
+from .tables import read_table
 from .times import find_time_order
 from .wording import counted, listing, option
 

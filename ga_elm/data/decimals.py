@@ -4,7 +4,7 @@ Most numbers can be read in only one way, and they settle it for the unclear one
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from .cells import THOUSANDS_MARK, decimal_mark, is_gap, is_number, to_number
@@ -26,6 +26,10 @@ class Decimals(NamedTuple):
     settles: str = ""  # An unclear number is read with `mark` if its own mark is one of these.
     is_firm: bool = False  # Whether a few cells with the other mark are errors.
     list_places: tuple[int, ...] = ()  # Columns whose commas part the items of a list.
+
+    @classmethod
+    def given(cls, mark: str) -> "Decimals":
+        return cls(mark, _BOTH, is_firm=True)
 
     @property
     def mark_for_parser(self) -> str | None:
@@ -55,12 +59,14 @@ def is_unclear(cell: str) -> bool:
     return len(readings) == 2 and None not in readings
 
 
-def find_decimals(rows: Grid, separator: str | None, given: str | None) -> Decimals:
+def find_decimals(
+    rows: Grid, separator: str | None, given: str | None, ignored: Collection[int] = ()
+) -> Decimals:
     """Judge from a file's first rows of data. Only its columns of numbers have a say."""
     columns = {}
     for place in range(max(map(len, rows), default=0)):
         cells = [cell for cell in _column(rows, place) if not is_gap(cell)]
-        if 2 * sum(map(is_number, cells)) > len(cells):
+        if place not in ignored and 2 * sum(map(is_number, cells)) > len(cells):
             columns[place] = cells
     marks = {place: decimal_mark(cells) for place, cells in columns.items()}
 
@@ -73,7 +79,7 @@ def find_decimals(rows: Grid, separator: str | None, given: str | None) -> Decim
         if are_short and has_thousands:
             lists = tuple(commas)
     if given:
-        return Decimals(given, _BOTH, is_firm=True, list_places=lists)
+        return Decimals.given(given)._replace(list_places=lists)
     shown = _shown_decimals([marks[place] for place in marks if place not in lists], separator)
     return (shown or _default_decimals(separator))._replace(list_places=lists)
 
@@ -118,7 +124,7 @@ def _shown_decimals(marks: list[str | None], separator: str | None) -> Decimals 
 
 def _default_decimals(separator: str | None) -> Decimals:
     if separator == ",":
-        return Decimals(".", _BOTH, is_firm=True)
+        return Decimals.given(".")
     if separator in (";", None):
         return Decimals()
     return Decimals(".", ".")

@@ -8,7 +8,7 @@ import pandas as pd
 from .cells import cell_text
 from .columns import unify_spellings
 from .encoding import GapMarks, gap_marks, gap_numbers, holds_numbers
-from .tables import Columns, find_columns
+from .names import Columns, find_columns
 from .wording import option
 
 
@@ -79,4 +79,4 @@ def _prepare_column(
         column = column.astype(object).map(cell_text, na_action="ignore")
     elif content != "string":
         return column
-    return unify_spellings(column, notes)
+    return unify_spellings(column, column.dropna().unique(), notes)

@@ -8,7 +8,7 @@ from .cells import cell_text, clean, to_any_number
 
 # Case carries meaning in codes, which are short or oddly cased: genotypes Aa and AaBb, units mW.
 _LONGEST_CODE = 2
-_TRUTH_VALUES = {"false": 0.0, "true": 1.0}
+TRUTH_VALUES = {"false": 0.0, "true": 1.0}
 
 
 def plain(label: str) -> str:
@@ -19,7 +19,7 @@ def plain(label: str) -> str:
 
 def _value(label: str) -> float | None:
     """The number that a spreadsheet would make of a label: 03, 3 and 3.0 are all 3."""
-    return _TRUTH_VALUES.get(plain(label), to_any_number(label))
+    return TRUTH_VALUES.get(plain(label), to_any_number(label))
 
 
 class Categories:

@@ -12,7 +12,7 @@ from statistics import median
 from typing import NamedTuple
 
 from .cells import is_gap, is_number, to_any_number
-from .source import Grid
+from .source import Grid, Options, Source
 from .times import is_date
 from .wording import named_rows, option
 
@@ -61,7 +61,14 @@ class _Row(NamedTuple):
         return max(Counter(filter(None, self.cells)).values()) == 1
 
 
-def given_layout(grid: Grid, header: int) -> Layout:
+def choose_layout(source: Source, options: Options) -> Layout:
+    header = options.header if source.header is None else source.header
+    if header is None:
+        return _find_layout(source.sample, options.gap_marks)
+    return _given_layout(source.sample, header)
+
+
+def _given_layout(grid: Grid, header: int) -> Layout:
     """`header` is the number of the row that holds the names, from 1, or 0 for none."""
     if not 0 <= header <= len(grid):
         raise ValueError(f"{option('header')} must be from 0 to {len(grid)}, got {header}")
@@ -70,20 +77,19 @@ def given_layout(grid: Grid, header: int) -> Layout:
     return Layout(header, [header - 1], names_in([grid[header - 1]], usual_width(grid)))
 
 
-def find_layout(grid: Grid, gap_marks: Sequence[str]) -> Layout:
+def _find_layout(grid: Grid, gap_marks: Sequence[str]) -> Layout:
     width = usual_width(grid)
     comments = _leading_comments(grid, width)
     rows = _describe_rows(grid, comments, gap_marks)
-    if any(row.values for row in rows):
-        layout = _below_names(rows, width) or _from_first_row(rows, width)
-    else:
-        layout = _among_labels(rows, width)
-    if not layout.names:  # NumPy's savetxt writes the names as a comment.
-        for place in reversed(comments):
-            names = names_in([grid[place]], width)
-            if _extent(names) == width:
-                return Layout(layout.first_data_row, [place], names)
-    return layout
+    # NumPy's savetxt writes the names as a comment.
+    commented = [place for place in comments if _extent(names_in([grid[place]], width)) == width]
+    starts_with_data = not rows[0].words and (rows[0].values or rows[0].has_known_label)
+    if commented and starts_with_data:
+        names = names_in([grid[commented[-1]]], width)
+        return Layout(rows[0].place, commented[-1:], names)
+    if not any(row.values for row in rows):
+        return _among_labels(rows, width)
+    return _below_names(rows, width) or _from_first_row(rows, width)
 
 
 def usual_width(grid: Grid) -> int:

@@ -36,9 +36,11 @@ def _far_values(column: NumberColumn, values: pd.Series) -> str | None:
     if not column.training_range:
         return None
     low, high = column.training_range
-    far = values[(values < low - (high - low)) | (values > high + (high - low))]
-    if far.empty:
+    width = high - low
+    is_far = (values.to_numpy() < low - width) | (values.to_numpy() > high + width)
+    if not is_far.any():
         return None
+    far = values[is_far]
     return (
         f"In {named_rows(far.index.tolist())}, column {column.name!r} is far outside its training "
         f"range of {low:g} to {high:g}: {listing([f'{value:g}' for value in far.iloc[:3]])}."

@@ -1,29 +1,21 @@
 """Tables as people save them, read into named and typed columns."""
 
-import re
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import TypeAlias
 
 import pandas as pd
 
 from ..runtime.files import PathLike
-from .body import Body, check_alignment, read_body
-from .cells import clean
-from .closing import digest, find_closing_rows
+from .body import check_alignment, read_body, without_saved_index
+from .closing import digest, find_closing_rows, refuse_subtotals
 from .columns import ParsedColumn, parse_column, unify_spellings
 from .decimals import Decimals, find_decimals
 from .encoding import GapMarks, gap_marks
-from .labels import plain
-from .layout import Layout, find_layout, given_layout
+from .layout import choose_layout
+from .names import Columns, find_columns
 from .opening import naming_file, open_source
 from .schema import FileFormat
-from .source import MOST_COLUMNS, Options, Source
-from .times import holds_times
-from .wording import listing
-
-Columns: TypeAlias = str | int | Sequence[str | int]
+from .source import Options
 
 
 def read_table(
@@ -91,92 +83,90 @@ def read_table(
     """
     with naming_file(path):
         options = Options(sheet, encoding, separator, decimal, header, gap_marks(na))
-        source = open_source(Path(path), options)
-        layout = choose_layout(source, options)
-        rows = source.sample[layout.first_data_row :]
-        decimals = find_decimals(rows, source.separator, decimal)
-        body = read_body(source, layout, decimals.mark_for_parser)
-        notes = [*source.notes, *layout.notes(source.sample), *body.notes]
-        places = body.name_places(without_saved_index(body, notes))
-        names = list(places)
+        reading = _Reading(Path(path), options, text, drop)
+        wanted = reading.names if columns is None else find_columns(reading.names, columns)
+        return reading.table(wanted, find_columns(reading.names, numbers))
 
-        as_numbers = find_columns(names, numbers)
-        as_text = find_columns(names, text)
-        if as_text:  # Only now is it known where they are, and parsing has made 01 into 1.
-            text_places = [places[name] for name in as_text]
-            body = read_body(source, layout, decimals.mark_for_parser, text_places)
-        lists = [name for name in names if places[name] in decimals.list_places]
-        as_text += [name for name in lists if name not in as_numbers]
 
-        parsed = {
-            name: parse_column(body.column(place, name), decimals, options.gap_marks)
-            for name, place in places.items()
+class _Reading:
+    """The steps from a file to its rows of data, and what each of them decided."""
+
+    def __init__(self, path: Path, options: Options, text: Columns, drop: Columns) -> None:
+        self.options = options
+        self.source = open_source(path, options)
+        self.layout = choose_layout(self.source, options)
+        self._read_cells(text_places=[], ignored=[])
+        self.notes = [*self.source.notes, *self.layout.notes(self.source.sample), *self.body.notes]
+        self.places = self.body.name_places(without_saved_index(self.body, self.notes))
+        self.names = list(self.places)
+
+        # Only now is it known where these columns lie.
+        self.as_text = find_columns(self.names, text)
+        self.dropped = find_columns(self.names, drop)
+        text_places = [self.places[name] for name in self.as_text]
+        ignored = text_places + [self.places[name] for name in self.dropped]
+        if text_places or (ignored and self._find_decimals(ignored) != self.decimals):
+            self._read_cells(text_places, ignored)
+
+        self.parsed = {
+            name: parse_column(self.body.column(place, name), self.decimals, options.gap_marks)
+            for name, place in self.places.items()
         }
-        closing = find_closing_rows(list(parsed.values()))
-        notes += [f"Left out row {row.number}: it is {row.kind}." for row in closing]
-        height = len(body.cells) - len(closing)
-        check_alignment(source, body, body.cells.index[:height])
+        self.closing = find_closing_rows(list(self.parsed.values()))
+        self.notes += [f"Left out row {row.number}: it is {row.kind}." for row in self.closing]
+        self.notes += [f"Left out {name}, as asked." for name in self.dropped]
+        self.height = len(self.body.cells) - len(self.closing)
+        check_alignment(self.source, self.body, self.body.cells.index[: self.height])
+        refuse_subtotals([column.head(self.height) for column in self.parsed.values()])
 
-        dropped = find_columns(names, drop)
-        notes += [f"Left out {name}, as asked." for name in dropped]
-        typed = {}
-        for name in names if columns is None else find_columns(names, columns):
-            if name not in dropped:
-                column = parsed[name].head(height)
-                typed[name] = _typed(column, name in as_text, name in as_numbers, notes)
+    def table(self, wanted: list[str], as_numbers: list[str]) -> pd.DataFrame:
+        kept = [name for name in wanted if name not in self.dropped]
+        typed = {name: self._typed(name, name in as_numbers) for name in kept}
+        numeric = [self.parsed[name] for name in kept if typed[name].dtype.kind in "iuf"]
+        table = pd.DataFrame(typed, copy=False)
+        table.index = pd.RangeIndex(len(table))
+        file_format = self._file_format(numeric).to_json()
+        table.attrs = {"notes": self.notes, "columns": self.names, "format": file_format}
+        return table
 
-    table = pd.DataFrame(typed, copy=False)
-    table.index = pd.RangeIndex(len(table))
-    number_columns = [parsed[name] for name in typed if typed[name].dtype.kind in "iuf"]
-    above = [digest(row) for row in source.sample[: layout.first_data_row] if any(row)]
-    width = max(places.values()) + 1
-    mark = _settled_mark(decimals, number_columns)
-    file_format = FileFormat(
-        encoding=encoding,
-        sheet=source.sheet,
-        separator=source.separator,
-        decimal=mark,
-        decimal_was_given=decimal is not None,
-        has_thousands=any(column.has_thousands for column in number_columns),
-        other_decimal_columns=tuple(
-            column.cells.name for column in number_columns if column.decimal not in (None, mark)
-        ),
-        gap_marks=options.gap_marks,
-        width=width,
-        skipped_places=tuple(sorted(set(range(width)) - set(places.values()))),
-        skipped_rows=(*above, *(row.digest for row in closing)),
-    )
-    table.attrs = {"notes": notes, "columns": names, "format": file_format.to_json()}
-    return table
+    def _find_decimals(self, ignored: list[int]) -> Decimals:
+        rows = self.source.sample[self.layout.first_data_row :]
+        return find_decimals(rows, self.source.separator, self.options.decimal, ignored)
 
+    def _read_cells(self, text_places: list[int], ignored: list[int]) -> None:
+        self.decimals = self._find_decimals(ignored)
+        self.body = read_body(self.source, self.layout, self.decimals.mark_for_parser, text_places)
 
-def choose_layout(source: Source, options: Options) -> Layout:
-    header = options.header if source.header is None else source.header
-    if header is None:
-        return find_layout(source.sample, options.gap_marks)
-    return given_layout(source.sample, header)
+    def _typed(self, name: str, is_numbers: bool) -> pd.Series:
+        column = self.parsed[name].head(self.height)
+        if name not in self.as_text:
+            column.check_errors()
+            holds_lists = self.places[name] in self.decimals.list_places
+            if is_numbers or not (column.is_mostly_words or holds_lists):
+                return column.numbers()
+        distinct = column.cells.astype("category").cat.categories
+        return unify_spellings(column.labels(), distinct, self.notes)
 
-
-def without_saved_index(body: Body, notes: list[str]) -> list[int]:
-    """The body's places, less a nameless first column of row labels, as pandas and R write."""
-    first = body.used[0]
-    if not body.names or body.name(first) not in ("", "Unnamed: 0") or len(body.used) == 1:
-        return body.places
-    labels = body.cells[first].dropna()
-    is_index = (labels % 1 == 0).all() if labels.dtype.kind in "iuf" else labels.is_unique
-    # Dates stay, since they put the rows in order.
-    if not is_index or holds_times(labels):
-        return body.places
-    notes.append("Left out the unnamed first column: it is a saved index.")
-    return [place for place in body.places if place != first]
-
-
-def _typed(column: ParsedColumn, is_text: bool, is_numbers: bool, notes: list[str]) -> pd.Series:
-    if not is_text:
-        column.check_errors()
-    if is_text or (column.is_mostly_words and not is_numbers):
-        return unify_spellings(column.labels(), notes, column.cells)
-    return column.numbers()
+    def _file_format(self, numeric: list[ParsedColumn]) -> FileFormat:
+        mark = _settled_mark(self.decimals, numeric)
+        others = [column.cells.name for column in numeric if column.decimal not in (None, mark)]
+        width = max(self.places.values()) + 1
+        above = [
+            digest(row) for row in self.source.sample[: self.layout.first_data_row] if any(row)
+        ]
+        return FileFormat(
+            encoding=self.options.encoding,
+            sheet=self.source.sheet,
+            separator=self.source.separator,
+            decimal=mark,
+            decimal_was_given=self.options.decimal is not None,
+            has_thousands=any(column.has_thousands for column in numeric),
+            other_decimal_columns=tuple(others),
+            gap_marks=self.options.gap_marks,
+            width=width,
+            skipped_places=tuple(sorted(set(range(width)) - set(self.places.values()))),
+            skipped_rows=(*above, *(row.digest for row in self.closing)),
+        )
 
 
 def _settled_mark(decimals: Decimals, columns: list[ParsedColumn]) -> str | None:
@@ -188,39 +178,3 @@ def _settled_mark(decimals: Decimals, columns: list[ParsedColumn]) -> str | None
         return marks[0]
     has_fractions = any((column.values % 1 > 0).any() for column in columns)
     return decimals.mark if has_fractions else None
-
-
-def find_columns(names: Sequence[str], wanted: Columns) -> list[str]:
-    several = [wanted] if isinstance(wanted, str | int) else wanted
-    return [find_column(names, column) for column in several]
-
-
-def find_column(names: Sequence[str], wanted: str | int) -> str:
-    """By name, or else by position: 1 is the first and -1 the last."""
-    name = match_name(names, str(wanted))
-    if name is not None:
-        return name
-    position = int(wanted) if re.fullmatch(r"-?[0-9]+", str(wanted)) else 0
-    if 1 <= position <= len(names):
-        return names[position - 1]
-    if 1 <= -position <= len(names):
-        return names[position]
-    raise ValueError(
-        f"there is no column {wanted!r}; the {len(names)} columns are {listing(names, most=30)}"
-    )
-
-
-def match_name(names: Sequence[str], wanted: str) -> str | None:
-    """The name as written, or else the only one that differs in case, spaces or a comment mark."""
-    if wanted in names:
-        return wanted
-    if clean(wanted) in names:
-        return clean(wanted)
-    key = name_key(wanted)
-    alike = [name for name in names if name and name_key(name) == key]
-    return alike[0] if len(alike) == 1 else None
-
-
-@lru_cache(maxsize=2 * MOST_COLUMNS)  # Matching a wide table compares each name with all others.
-def name_key(name: str) -> str:
-    return plain(name).removeprefix("#").strip() or name

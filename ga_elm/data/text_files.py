@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from .cells import clean, is_gap, is_number
+from .labels import TRUTH_VALUES
 from .source import SAMPLE_ROWS, SEPARATORS, Grid, Options, Source, check_width
 from .times import is_date
 from .wording import option
@@ -62,12 +63,13 @@ class TextFile(Source):
         self.sample = _cleaned(rows)
 
     def body(self, first_row: int, as_text: Collection[int], decimal: str | None) -> pd.DataFrame:
+        # Left to itself, pandas would make 1 of the label 01 in a stretch of rows without words.
         first_rows = self.sample[first_row : first_row + _JUDGED_ROWS]
         labels = {
             place
             for row in first_rows
             for place, cell in enumerate(row)
-            if not (is_gap(cell) or is_number(cell))
+            if not (is_gap(cell) or is_number(cell) or cell.lower() in TRUTH_VALUES)
         }
         body = self._parse(first_row, dict.fromkeys([*labels, *as_text], object), decimal)
         body.index += first_row + 1
@@ -85,8 +87,10 @@ class TextFile(Source):
             if self._has_line_breaks_in_cells:
                 found = compress(_split(file, self._separator), wanted.tolist())
                 return [len(row) for row in found]
-            lines = compress(file, wanted.tolist())  # Much quicker than splitting every line.
+            lines = list(compress(file, wanted.tolist()))  # Much quicker than splitting each line.
+        if self._separator == " " or any('"' in line for line in lines):
             return [len(row) for row in _split(lines, self._separator)]
+        return [line.count(self._separator) + 1 for line in lines]
 
     def _open(self) -> io.TextIOWrapper:
         codec = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
@@ -149,6 +153,7 @@ class TextFile(Source):
 def _find_encoding(start: bytes, options: Options) -> str:
     if options.encoding:
         try:
+            "a".encode(options.encoding)  # Python also has codecs that are not for text.
             return codecs.lookup(options.encoding).name.removesuffix("-sig")
         except LookupError:
             raise ValueError(f"{option('encoding', options.encoding)} is no encoding") from None

@@ -161,6 +161,16 @@ def test_no_row_is_taken_for_a_total(trained):
     assert len(encoded("grade,n\nGood,1\nPoor,2\nGood,4\nTotal,7\n")) == 4
 
 
+def test_a_likely_total_is_noted(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("grade,n,y\n" + GRADES)
+    model, _ = fit(path)
+    path.write_text("grade,n,y\n" + GRADES + "Total,29,25\n")
+    table, notes = predict_file(model, path, Options())
+    assert len(table) == 7
+    assert "Row 8 may be a summary" in notes[0]
+
+
 def test_the_total_that_fit_left_out_is_left_out_again(trained):
     content = "grade,n,y\n" + GRADES + "Gesamt,29,25\n"
     assert len(trained(content)(content)) == 6

@@ -69,3 +69,11 @@ def test_ordinary_last_rows_stay(read):
         table = pd.DataFrame(rng.integers(0, rng.choice([2, 6, 50]), (rows, rng.integers(1, 4))))
         table.insert(0, "name", [f"n{i % rng.choice([3, 99])}" for i in range(rows)])
         assert len(read(table.add_prefix("x"))) == rows, table
+
+
+@pytest.mark.parametrize("closing", [[], ["Total,100,1000\n"]])
+def test_subtotals_are_refused(read, closing):
+    table = NUMBERS.set_index(pd.Index([*"ab"] * 6)).reset_index()
+    second = [table.to_csv(index=False, header=False), row("Summe", "sum")]
+    with pytest.raises(ValueError, match="rows 14 and 27 hold the sums"):
+        read(table, [row("Summe", "sum"), *second, *closing])

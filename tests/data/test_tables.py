@@ -226,6 +226,11 @@ def test_lists_of_choices_are_no_decimal_commas(read):
     assert table["tags"].tolist() == ["1,2", "2,3", "1,2"]
 
 
+def test_a_column_of_labels_has_no_say_in_the_decimal_mark(read):
+    content = 'price,tags\n"7,201","10,12"\n"8,300","2,3"\n'
+    assert read(content, text="tags")["price"][0] == read(content, drop="tags")["price"][0] == 7201
+
+
 def test_a_file_with_both_marks(read):
     content = 'a,b\n25.461,"27,3"\n26.102,"28,1"\n24.900,29\n'
     with pytest.raises(ValueError, match=r"column 'a'.*decimal="):
