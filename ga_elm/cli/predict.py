@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..data.encoding import gap_marks
-from ..data.source import Options
+from ..data.reading.source import Options
 from ..data.spreadsheet import save_csv, to_csv
 from ..data.wording import naming_flags
 from ..evaluation.predictions import predict_file

@@ -17,7 +17,7 @@ from ..runtime.types import Indices
 from . import roles
 from .cells import cell_text
 from .frames import ReadingOptions, prepare_frame
-from .names import find_column
+from .reading.names import find_column
 from .splitting import hold_out
 from .tables import read_table
 from .times import find_time_order

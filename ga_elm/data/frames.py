@@ -6,9 +6,9 @@ from typing import TypedDict
 import pandas as pd
 
 from .cells import cell_text
-from .columns import unify_spellings
 from .encoding import GapMarks, gap_marks, gap_numbers, holds_numbers
-from .names import Columns, find_columns
+from .reading.columns import unify_spellings
+from .reading.names import Columns, find_columns
 from .wording import option
 
 

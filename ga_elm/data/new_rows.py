@@ -11,17 +11,17 @@ from pathlib import Path
 import pandas as pd
 
 from ..runtime.files import PathLike
-from .body import Body, check_alignment, read_body, without_saved_index
 from .cells import THOUSANDS_MARK
-from .closing import MOST_CLOSING_ROWS, digest, find_closing_rows
-from .columns import parse_column
-from .decimals import Decimals, decimals_for_model
-from .layout import Layout
-from .matching import find_model_layout, find_places, own_names, suitability
-from .names import match_name
-from .opening import naming_file, open_source
+from .reading.body import Body, check_alignment, read_body, without_saved_index
+from .reading.closing import MOST_CLOSING_ROWS, digest, find_closing_rows
+from .reading.columns import parse_column
+from .reading.decimals import Decimals, decimals_for_model
+from .reading.layout import Layout
+from .reading.matching import find_model_layout, find_places, own_names, suitability
+from .reading.names import match_name
+from .reading.opening import naming_file, open_source
+from .reading.source import Options, Sample, Source
 from .schema import FileFormat, NumberColumn, Schema
-from .source import Options, Sample, Source
 from .wording import named_rows
 
 

@@ -6,16 +6,16 @@ from pathlib import Path
 import pandas as pd
 
 from ..runtime.files import PathLike
-from .body import check_alignment, read_body, without_saved_index
-from .closing import digest, find_closing_rows, refuse_subtotals
-from .columns import ParsedColumn, parse_column, unify_spellings
-from .decimals import Decimals, find_decimals
 from .encoding import GapMarks, gap_marks
-from .layout import choose_layout
-from .names import Columns, find_columns
-from .opening import naming_file, open_source
+from .reading.body import check_alignment, read_body, without_saved_index
+from .reading.closing import digest, find_closing_rows, refuse_subtotals
+from .reading.columns import ParsedColumn, parse_column, unify_spellings
+from .reading.decimals import Decimals, find_decimals
+from .reading.layout import choose_layout
+from .reading.names import Columns, find_columns
+from .reading.opening import naming_file, open_source
+from .reading.source import Options
 from .schema import FileFormat
-from .source import Options
 
 
 def read_table(

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from ..data.encoding import default_name
 from ..data.new_rows import read_new_rows
 from ..data.novelty import novelty_notes
+from ..data.reading.source import Options
 from ..data.schema import NumberColumn, Schema
-from ..data.source import Options
 from ..network.network import Network
 from ..runtime.files import PathLike
 

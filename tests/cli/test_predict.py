@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 
 from ga_elm import ELMRegressor, TableEncoder, load_dataset, save_model
 from ga_elm.cli import main
-from ga_elm.data.source import Options
+from ga_elm.data.reading.source import Options
 from ga_elm.evaluation.predictions import predict_file, prediction_table
 
 
@@ -197,6 +197,14 @@ def test_the_decimal_mark_is_remembered(trained, other):
     assert trained(content, decimal=".")("a\tb\n2,500\t2\n") == [[2500, 2]]
     with pytest.raises(ValueError, match="2,500 could have a decimal mark"):
         trained(content)("a\tb\n2,500\t2\n")
+
+
+def test_thousands_marks_are_expected_only_in_a_file_like_the_training_file(trained):
+    encoded = trained("a;b;y\n" + "1.500;2,5;3\n2.500;4;1\n3.000;1;7\n" * 2)
+    assert encoded("a;b\n2.500;2\n") == [[2500, 2]]
+    for separator in "\t,":
+        with pytest.raises(ValueError, match="could have a decimal mark"):
+            encoded(f"a{separator}b\n2.500{separator}2\n")
 
 
 def test_a_column_with_the_other_mark_is_remembered(trained):

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ga_elm import read_table
-from ga_elm.data import opening
+from ga_elm.data.reading import opening
 from ga_elm.data.spreadsheet import to_csv
 
 NAMES = ["温度", "kind", "load", "容量"]

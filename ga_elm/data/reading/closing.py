@@ -11,6 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from ..cells import UNSAVED_FORMULA, cell_text, is_gap, to_any_number
+from ..times import is_date
 from .agreement import (
     FEWEST_SUMMED_ROWS,
     OTHER_STATISTICS,
@@ -21,9 +23,7 @@ from .agreement import (
     sum_and_count,
     summed_group,
 )
-from .cells import UNSAVED_FORMULA, cell_text, is_gap, to_any_number
 from .columns import ParsedColumn
-from .times import is_date
 
 MOST_CLOSING_ROWS = 30
 _MOST_SUMMARIES = 8

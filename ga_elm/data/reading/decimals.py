@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from .cells import THOUSANDS_MARK, decimal_mark, is_gap, is_number, to_number
-from .schema import FileFormat
+from ..cells import THOUSANDS_MARK, decimal_mark, is_gap, is_number, to_number
+from ..schema import FileFormat
 from .source import Grid
 
 _USUAL_MARK = {",": ".", ";": ","}  # Where the decimal mark is a comma, semicolons part cells.
@@ -101,7 +101,8 @@ def decimals_for_model(
     usual = _USUAL_MARK.get(separator or "", mark)
     if usual != mark and separator != training.separator:  # The file may be from another locale.
         return Decimals()
-    expects_thousands = training.has_thousands or (separator == "," and mark == ".")
+    is_as_before = training.has_thousands and separator == training.separator
+    expects_thousands = is_as_before or (separator == "," and mark == ".")
     return Decimals(mark, mark + THOUSANDS_MARK[mark] if expects_thousands else mark)
 
 

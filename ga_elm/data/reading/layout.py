@@ -11,10 +11,10 @@ from itertools import pairwise
 from statistics import median
 from typing import NamedTuple
 
-from .cells import is_gap, is_number, to_any_number
+from ..cells import is_gap, is_number, to_any_number
+from ..times import is_date
+from ..wording import named_rows, option
 from .source import Grid, Options, Source
-from .times import is_date
-from .wording import named_rows, option
 
 MOST_HEADER_ROWS = 3
 _MOST_PREAMBLE_ROWS = 20  # Settings above a header can look like data, but there are few of them.

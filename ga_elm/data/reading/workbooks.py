@@ -16,9 +16,9 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from .cells import UNSAVED_FORMULA, cell_text, is_number
+from ..cells import UNSAVED_FORMULA, cell_text, is_number
+from ..wording import option
 from .source import MOST_BYTES, MOST_CELLS, SAMPLE_ROWS, Grid, Options, Source, padded
-from .wording import option
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Of xlsx, and of the older xls.
 # The first sheet is the main one, unless it is a cover or a summary, with far fewer numbers.

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import TypeAlias
 
-from .cells import clean
-from .labels import plain
+from ..cells import clean
+from ..labels import plain
+from ..wording import listing
 from .source import MOST_COLUMNS
-from .wording import listing
 
 Columns: TypeAlias = str | int | Sequence[str | int]
 

@@ -8,12 +8,12 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
+from ..encoding import default_name
+from ..times import holds_times
+from ..wording import counted, named_rows, option
 from .columns import cleaned
-from .encoding import default_name
 from .layout import Layout
 from .source import Source
-from .times import holds_times
-from .wording import counted, named_rows, option
 
 # A column beside the table holds notes if it fills less than this share of the rows.
 _MOST_NAMELESS_NOTES = 0.5

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from .cells import cell_text
+from ..cells import cell_text
+from ..wording import listing, option
 from .source import MOST_CELLS, MOST_COLUMNS, SAMPLE_ROWS, Grid, Options, Source, check_width
-from .wording import listing, option
 
 SIGNATURE = b"MATLAB"
 Matrices: TypeAlias = dict[str, NDArray[np.generic]]

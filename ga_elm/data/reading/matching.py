@@ -2,15 +2,15 @@
 
 import re
 
+from ..cells import is_number
+from ..encoding import default_name
+from ..schema import NumberColumn, Schema
+from ..wording import counted, listing
 from .body import Body, without_saved_index
-from .cells import is_number
 from .closing import digest
-from .encoding import default_name
 from .layout import MOST_HEADER_ROWS, Layout, choose_layout, names_in, usual_width
 from .names import match_name, name_key
-from .schema import NumberColumn, Schema
 from .source import Grid, Options, Source
-from .wording import counted, listing
 
 _DEFAULT_NAME = re.compile(r"(?:.* \()?column \d+\)?")  # Also that of a repeated name.
 _JUDGED_ROWS = 20

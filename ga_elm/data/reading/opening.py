@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..runtime.files import PathLike
+from ...runtime.files import PathLike
+from ..wording import option
 from . import matlab, workbooks
 from .source import MOST_BYTES, Options, Source, check_width
 from .text_files import TextFile
-from .wording import option
 
 _START_BYTES = 2**23  # A text file's encoding is judged from so many.
 

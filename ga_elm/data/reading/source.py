@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 import pandas as pd
 
-from .cells import DECIMAL_MARKS
-from .schema import FileFormat
-from .wording import option
+from ..cells import DECIMAL_MARKS
+from ..schema import FileFormat
+from ..wording import option
 
 Grid: TypeAlias = list[list[str]]  # Rows of clean text, with "" for a blank cell.
 

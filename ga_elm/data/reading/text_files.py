@@ -14,11 +14,11 @@ import charset_normalizer
 import numpy as np
 import pandas as pd
 
-from .cells import clean, is_gap, is_number
-from .labels import TRUTH_VALUES
+from ..cells import clean, is_gap, is_number
+from ..labels import TRUTH_VALUES
+from ..times import is_date
+from ..wording import option
 from .source import SAMPLE_ROWS, SEPARATORS, Grid, Options, Source, check_width
-from .times import is_date
-from .wording import option
 
 _EXCEL_HINT = re.compile(r'"?sep=([\t;|, ])"?\s*')
 _NO_DECIMAL_MARK = "\x1f"  # With this as its mark, pandas leaves 1.234 and 1,234 as text.

@@ -8,8 +8,8 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from ..runtime.types import Floats, Mask
-from .cells import (
+from ...runtime.types import Floats, Mask
+from ..cells import (
     THOUSANDS_MARK,
     UNSAVED_FORMULA,
     are_clean,
@@ -19,10 +19,10 @@ from .cells import (
     is_number,
     to_number,
 )
+from ..encoding import gap_numbers
+from ..labels import plain, respellings
+from ..wording import listing, option
 from .decimals import Decimals
-from .encoding import gap_numbers
-from .labels import plain, respellings
-from .wording import listing, option
 
 _SAMPLE_CELLS = 1000
 _MOST_RESPELT_LABELS = 2000  # More than this are names or IDs.

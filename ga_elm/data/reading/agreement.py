@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..runtime.types import Floats
+from ...runtime.types import Floats
 
 FEWEST_SUMMED_ROWS = 3
 _MOST_DECIMALS = 12
