@@ -1,5 +1,6 @@
 """What every estimator does around its learning method: read, group and scale the rows."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Literal, Self, TypeAlias
@@ -14,13 +15,13 @@ from ..data.indicators import find_inputs
 from ..data.scaling import Scaling
 from ..data.splitting import GroupedRows, group_rows
 from ..network.problem import Problem
+from ..network.steps import Step, apply_steps, count_neurons
 from ..objectives.base import check_weights
 from ..runtime.blas import serial_blas
 from ..runtime.checks import check_number
-from ..runtime.types import Floats, RandomState
+from ..runtime.types import Floats, Mask, RandomState
 from ..search.seeding import resolve_seed
 from .columns import Columns
-from .steps import Step, apply_steps, networks_in
 from .training import Learnt, TrainingRows
 
 ActivationName: TypeAlias = str | Callable[[Floats], Floats]
@@ -58,7 +59,7 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
     @property
     def n_neurons_(self) -> int:
         """The number of hidden neurons in the fitted model."""
-        return sum(len(network.W) for network in networks_in(self.steps_))
+        return count_neurons(self.steps_)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "steps_")
@@ -71,8 +72,19 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
         """y as a matrix of numbers."""
         raise NotImplementedError
 
-    def _fit_rows(self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator) -> None:
-        """Learn from unscaled rows, and set `steps_`."""
+    def _scale_targets(self, rows: Problem) -> Problem:
+        """The rows with the targets and weights that a learning method should see."""
+        raise NotImplementedError
+
+    def _adopt(
+        self,
+        learnt: Learnt,
+        rows: TrainingRows,
+        scaling: Scaling,
+        rng: np.random.Generator,
+        used: Mask | None = None,
+    ) -> None:
+        """Set `steps_`, given the unscaled rows, and the columns that count if not all do."""
         raise NotImplementedError
 
     def _usable_weights(self, X: Floats, Y: Floats, weights: Floats) -> Floats:
@@ -84,34 +96,52 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
         return True
 
     def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+        started = time.perf_counter()
         ordered = _is_in_time_order(X) if self.ordered is None else bool(self.ordered)
-        X, Y, weights, _ = self._read_rows(X, y, sample_weight, ordered)
+        rows = self._arrange(self._read_all_rows(X, y, sample_weight, ordered), ordered)
+        rng = np.random.default_rng(resolve_seed(self.random_state))
+        with serial_blas:
+            self._fit_rows(rows, Scaling.learn(rows.whole.X, rows.whole.weights), rng, started)
+        return self
+
+    def _arrange(self, given: Problem, ordered: bool) -> TrainingRows:
+        """The rows that count, in their groups."""
+        X, Y, weights, _ = counted_rows(given)
         if self._groups_rows(len(X)):
             grouped = group_rows(X, Y, weights, ordered)
         else:
             grouped = GroupedRows(X, Y, weights, np.arange(len(X)))
-        inputs = self.columns_.inputs if self.columns_ else find_inputs(X)
         whole = Problem(grouped.X, grouped.Y, grouped.weights)
-        rows = TrainingRows(whole, grouped.groups, inputs, ordered, not is_regressor(self))
-        rng = np.random.default_rng(resolve_seed(self.random_state))
-        with serial_blas:
-            self._fit_rows(rows, Scaling.learn(whole.X, whole.weights), rng)
-        return self
+        inputs = self.columns_.inputs if self.columns_ else find_inputs(X)
+        return TrainingRows(whole, grouped.groups, inputs, ordered, not is_regressor(self))
 
-    def _learn_scaled(
-        self, rows: TrainingRows, scaled: Problem, rng: np.random.Generator
-    ) -> Learnt:
+    def _fit_rows(
+        self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator, started: float
+    ) -> None:
+        """Learn from unscaled rows. `started` is when `fit` was entered, for a time limit."""
+        learnt = self._learn(self._scale(rows, scaling), rng)
+        self._adopt(learnt, rows, scaling, rng)
+
+    def _scale(self, rows: TrainingRows, scaling: Scaling) -> TrainingRows:
+        scaled = self._scale_targets(rows.whole._replace(X=scaling.apply(rows.whole.X)))
         if self._searches:
             # A search would amplify the last digits, which a change of units alters.
             rounded_X = scaled.X.astype(np.float32).astype(np.float64)
             rounded_Y = scaled.Y.astype(np.float32).astype(np.float64)
             scaled = scaled._replace(X=rounded_X, Y=rounded_Y)
-        return self._learn(replace(rows, whole=scaled), rng)
+        return replace(rows, whole=scaled)
 
-    def _read_rows(
-        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, ordered: bool = False
+    def _read_rows(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Problem:
+        """The rows that count, as unscaled numbers."""
+        return counted_rows(self._read_all_rows(X, y, sample_weight, ordered=False))
+
+    def _read_all_rows(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None, ordered: bool
     ) -> Problem:
-        """The rows that count, as unscaled numbers. The first call decides how X is read."""
+        """Unscaled numbers, with zero weights where rows do not count.
+
+        The first call decides how X is read.
+        """
         is_first = not hasattr(self, "steps_")
         is_table = isinstance(X, pd.DataFrame) if is_first else self.columns_ is not None
         regression = is_regressor(self)
@@ -135,9 +165,7 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
             numbers = np.asarray(X)
         else:
             numbers = self._numbers(X) if is_table else np.asarray(X)
-        weights = self._usable_weights(numbers, Y, weights)
-        rows = Problem(numbers, Y, weights)
-        return rows if weights.all() else rows.take(weights > 0)
+        return Problem(numbers, Y, self._usable_weights(numbers, Y, weights))
 
     def _numbers(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)
@@ -160,15 +188,19 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
         return float(self.C)
 
 
+def counted_rows(given: Problem) -> Problem:
+    return given if given.weights.all() else given.take(given.weights > 0)
+
+
 def _is_in_time_order(X: ArrayLike) -> bool:
     if not isinstance(X, pd.DataFrame):
         return False
-    times = [
+    stamps = [
         X.index,
         *(column for _, column in X.select_dtypes(["datetime", "datetimetz"]).items()),
     ]
     return any(
-        (time.dtype.kind == "M" or isinstance(time.dtype, pd.PeriodDtype))
-        and time.is_monotonic_increasing != time.is_monotonic_decreasing
-        for time in times
+        (stamp.dtype.kind == "M" or isinstance(stamp.dtype, pd.PeriodDtype))
+        and stamp.is_monotonic_increasing != stamp.is_monotonic_decreasing
+        for stamp in stamps
     )

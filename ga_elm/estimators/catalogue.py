@@ -21,6 +21,7 @@ MODELS = {
     "elm": Family(ELMRegressor, ELMClassifier, {}),
     "gradient-elm": Family(GradientELMRegressor, GradientELMClassifier, {}),
     "classic-ga-elm": Family(GAELMRegressor, GAELMClassifier, {"method": "classic"}),
+    "compact-ga-elm": Family(GAELMRegressor, GAELMClassifier, {"method": "compact"}),
     "ga-elm": Family(GAELMRegressor, GAELMClassifier, {}),
 }
 ESTIMATORS = {

@@ -33,6 +33,7 @@ _FEW_ROWS = 100
 _GENTLE_GAIN = 0.1
 _UNSEEN_ROWS = 1000  # Enough for probabilities and intervals.
 _PILOT_FOLDS = 3
+_SEARCH_TIME_SHARE = 0.8  # Of `time_limit`. Last generations and readouts take the rest.
 # From here on, the search itself can do without those rows.
 _MANY_ROWS = 10 * _UNSEEN_ROWS
 
@@ -50,10 +51,12 @@ def fit_classic(rows: TrainingRows, settings: Settings, rng: np.random.Generator
     gains = [1.0, _GENTLE_GAIN] if settings.C is None and len(pooled.X) < _FEW_ROWS else [1.0]
     unseen = {_Readout(gain, C): np.full_like(pooled.Y, np.nan) for gain in gains for C in Cs}
 
-    def search_without(held: Mask) -> tuple[Run, Layer]:
+    left_out = _left_out_by_searches(rows, rng)
+
+    def search_without(held: Mask, deadline: float) -> tuple[Run, Layer]:
         training = rows.whole.take(~held[rows.groups])
         fitness = _fitness(training, settings)
-        run, _ = run_search(fitness, settings.search, rng)
+        run, _ = run_search(fitness, settings.search, rng, deadline=deadline)
         for gain in gains if held.any() else ():
             layer = fitness.layer(gain * run.weights)
             readout = SpectralReadout(layer, training)
@@ -62,22 +65,31 @@ def fit_classic(rows: TrainingRows, settings: Settings, rng: np.random.Generator
                 unseen[_Readout(gain, C)][held] = network.predict(pooled.X[held])
         return run, fitness.layer(run.weights)
 
-    if len(pooled.X) >= _MANY_ROWS:
-        folds = rows.folds(len(pooled.X) // _UNSEEN_ROWS, rng)
-        run, layer = search_without(folds == folds.max())
-    else:
-        run, layer = search_without(np.zeros(len(pooled.X), bool))
-        folds = rows.folds(_PILOT_FOLDS, rng)
-        for fold in np.unique(folds)[::-1] if folds.any() else ():
-            if np.sum(folds > fold) < _UNSEEN_ROWS:
-                search_without(folds == fold)
-
+    searches = [
+        search_without(held, settings.deadline(_SEARCH_TIME_SHARE * number / len(left_out)))
+        for number, held in enumerate(left_out, 1)
+    ]
+    run, layer = searches[0]
     best = _best_readout(unseen, rows)
     layer = replace(layer, W=best.gain * layer.W)
     coefficients = PrimalReadout(layer, rows.whole).coefficients(ridge_penalty(best.C))
     learnt = Learnt((Neurons(Network.of(layer, coefficients)),), unseen[best])
     targets = "class codes" if rows.classes else "standardised targets"
     return Evolved(learnt, run.history, f"Training RMSE of {targets}")
+
+
+def _left_out_by_searches(rows: TrainingRows, rng: np.random.Generator) -> list[Mask]:
+    """For each search, the pooled rows that it must not see. The first search is the real one."""
+    count = len(rows.pooled.X)
+    if count >= _MANY_ROWS:
+        folds = rows.folds(count // _UNSEEN_ROWS, rng)
+        return [folds == folds.max()]
+    folds = rows.folds(_PILOT_FOLDS, rng)
+    left_out = [np.zeros(count, bool)]
+    for fold in np.unique(folds)[::-1] if folds.any() else ():
+        if np.sum(left_out) < _UNSEEN_ROWS:
+            left_out.append(folds == fold)
+    return left_out
 
 
 def _best_readout(unseen: Mapping[_Readout, Floats], rows: TrainingRows) -> _Readout:

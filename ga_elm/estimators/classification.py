@@ -12,10 +12,10 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from ..data.scaling import Scaling
 from ..network.problem import Problem
-from ..runtime.types import Floats
+from ..runtime.types import Floats, Mask
 from .base import ELMBase, Targets
 from .calibration import calibrate
-from .training import TrainingRows
+from .training import Learnt, TrainingRows
 
 ClassWeight: TypeAlias = Mapping[Hashable, float] | Literal["balanced"] | None
 
@@ -63,10 +63,18 @@ class Classifier(ClassifierMixin, ELMBase):  # type: ignore[misc]
             raise ValueError("class_weight and sample_weight leave no row with a weight above zero")
         return usable
 
-    def _fit_rows(self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator) -> None:
-        scaled = self._weigh_classes(rows.whole._replace(X=scaling.apply(rows.whole.X)))
-        learnt = self._learn_scaled(rows, scaled, rng)
-        softmax = calibrate(learnt.unseen[rows.groups], scaled)
+    def _scale_targets(self, rows: Problem) -> Problem:
+        return self._weigh_classes(rows)
+
+    def _adopt(
+        self,
+        learnt: Learnt,
+        rows: TrainingRows,
+        scaling: Scaling,
+        rng: np.random.Generator,
+        used: Mask | None = None,
+    ) -> None:
+        softmax = calibrate(learnt.unseen[rows.groups], self._weigh_classes(rows.whole))
         self.steps_ = (replace(scaling, margin=learnt.margin), *learnt.steps, softmax)
 
     def _weigh_classes(self, rows: Problem) -> Problem:

@@ -5,6 +5,7 @@ when to stop lowering it.
 """
 
 import math
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from ..network.network import Network
 from ..network.problem import root_loss
 from ..network.pruning import keep_best
 from ..network.readouts import primal, ridge_penalty
+from ..objectives.structure import is_coarse, weight_decay
 from ..runtime.threads import thread_map
 from ..runtime.types import Floats, Indices
 from .training import TrainingRows
@@ -29,8 +31,6 @@ _LEAST_PENALTY = 1e-11
 _PENALTY_STEP = 10**-0.5
 _MOST_LEVELS = 16
 _PATIENCE = 2  # Levels without a gain that end the path.
-_FLOAT32_PENALTY = 1e-5  # Above it, the penalty hides the rounding of a float32 gradient.
-_BIAS_DECAY = 0.1  # A bias only moves a neuron's bend, so it is penalised less than a weight.
 _SILENT_SHARE = 0.03  # Of the largest output weight.
 # While the penalty silences every neuron the loss is flat, so each level gets this head start.
 _HEAD_START = 5e-4
@@ -47,20 +47,24 @@ class Level(NamedTuple):
 
 
 class FoldNetworks:
-    """Networks that each learn from all folds of the pooled rows but one."""
+    """Networks that each learn from all folds of the pooled rows but one.
+
+    Rows of a negative fold are never held out.
+    """
 
     def __init__(
         self, rows: TrainingRows, folds: Indices, neurons: int, activation: Activation
     ) -> None:
         self._rows = rows
         self._activation = activation
-        self._held = [folds == fold for fold in np.unique(folds)]
+        self._held = [folds == fold for fold in np.unique(folds[folds >= 0])]
         self._shape = (len(self._held), neurons, rows.pooled.X.shape[1] + 1)
-        self._training = []
+        self.training_rows = []
         for held in self._held:
             kept = np.flatnonzero(held if held.all() else ~held)  # One row stands in for itself.
             kept = kept[:: math.ceil(len(kept) / _MOST_ROWS)]
-            self._training.append(rows.pooled.take(kept).pack())
+            self.training_rows.append(kept)
+        self._training = [rows.pooled.take(kept).pack() for kept in self.training_rows]
         self._single = [packed.single_precision() for packed in self._training]
         self._weight = float(self._training[0].weights.sum())
 
@@ -69,17 +73,22 @@ class FoldNetworks:
         steps: int,
         rng: np.random.Generator,
         renew: Callable[[Level, np.random.Generator], Floats] | None = None,
+        deadline: float = math.inf,
     ) -> Level:
         """Take `steps` gradients at each penalty, and return the level with the least loss.
 
-        `renew` may replace neurons before the next level starts from them.
+        `renew` may replace neurons before the next level starts from them. No level but the first
+        starts if it would end after the `deadline`, on the clock of `time.perf_counter`.
         """
         penalty = _FIRST_PENALTY / math.sqrt(self._training[0].n_rows)
+        started = time.perf_counter()
         level = self.refine(self.random_weights(rng), 1 / (self._weight * penalty), steps)
         best = level
         best_number = 0
         for number in range(1, _MOST_LEVELS):
-            if number > best_number + _PATIENCE:
+            now = time.perf_counter()
+            seconds_per_level = (now - started) / number
+            if number > best_number + _PATIENCE or now + seconds_per_level > deadline:
                 break
             penalty = max(penalty * _PENALTY_STEP, _LEAST_PENALTY)
             start = renew(level, rng) if renew else level.Ws
@@ -89,6 +98,10 @@ class FoldNetworks:
                 best_number = number
         return best
 
+    def decay(self, layer: Layer, C: float) -> Floats:
+        """The penalty on each column of W, for a descent that starts from `layer`."""
+        return weight_decay(layer, C)
+
     def random_weights(self, rng: np.random.Generator) -> Floats:
         folds, neurons, width = self._shape
         return random_neurons(rng, folds * neurons, width, _START_GAIN).reshape(self._shape)
@@ -97,26 +110,29 @@ class FoldNetworks:
         """Take up to `steps` gradients for each network, and score them on their own folds."""
         X, Y, weights, tau = self._rows.pooled
         loss = training_loss(self._rows)
-        is_coarse = C * self._weight < 1 / _FLOAT32_PENALTY
 
         def fit_fold(fold: int) -> Network:
             packed = self._training[fold]
-            single = self._single[fold] if is_coarse else None
+            single = self._single[fold] if is_coarse(C, self._weight) else None
             layer = Layer(Ws[fold], self._activation, intercept=True)
-            W, _ = gradient.descend(layer, packed, C, decay(layer, C), steps, loss, single=single)
+            penalties = self.decay(layer, C)
+            W, _ = gradient.descend(layer, packed, C, penalties, steps, loss, single=single)
             layer = Layer(W, self._activation, intercept=True)
             return Network.of(
                 layer, primal.solve(layer, packed, ridge_penalty(C), tau).coefficients
             )
 
         networks = thread_map(fit_fold, range(len(Ws)))
-        unseen = np.empty_like(Y)
+        unseen = np.full_like(Y, np.nan)
         for held, network in zip(self._held, networks, strict=True):
             unseen[held] = network.predict(X[held])
+        is_held = np.any(self._held, axis=0)
+        _, Y, weights, _ = self._rows.pooled.take(is_held)
+        outputs = unseen[is_held]
         if self._rows.classes:
-            held_out_loss = -np.average(gradient.log_likelihoods(unseen, Y), weights=weights)
+            held_out_loss = -np.average(gradient.log_likelihoods(outputs, Y), weights=weights)
         else:
-            held_out_loss = root_loss(Y - unseen, tau, weights)
+            held_out_loss = root_loss(Y - outputs, tau, weights)
         refined = np.stack([network.W for network in networks])
         return Level(C, refined, networks, unseen, float(held_out_loss))
 
@@ -140,9 +156,3 @@ class FoldNetworks:
 
 def training_loss(rows: TrainingRows) -> gradient.Loss:
     return gradient.cross_entropy if rows.classes else gradient.expectile_loss(rows.whole.tau)
-
-
-def decay(layer: Layer, C: float) -> Floats:
-    """The penalty on each column of W."""
-    shares = np.append(np.ones(layer.W.shape[1] - 1), _BIAS_DECAY)
-    return shares * ridge_penalty(C)

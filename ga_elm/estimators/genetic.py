@@ -1,27 +1,40 @@
 """The GA-ELM: an ELM found by `make_toolbox` and `evolve`."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
+import pandas as pd
+from sklearn.base import is_regressor
 
+from ..data.scaling import Scaling, Unscaling
 from ..network.problem import LEAST_SQUARES
 from ..runtime.checks import check_integer, check_name, check_number
-from ..runtime.types import RandomState
+from ..runtime.types import Mask, RandomState
+from ..search.settings import Algorithm, algorithm_settings
 from ..search.toolbox import Operator
 from .base import ActivationName, ELMBase, Penalty
 from .classic import fit_classic
 from .classification import Classifier, ClassWeight
+from .compact import fit_compact
 from .default import fit_default
 from .regression import Regressor
-from .settings import Evolved, Settings
-from .training import Learnt, TrainingRows
+from .search_plan import SearchPlan
+from .settings import Evolved, FrontModel, Settings, Units
+from .training import TrainingRows
 
 METHODS: dict[str, Callable[[TrainingRows, Settings, np.random.Generator], Evolved]] = {
     "hybrid": fit_default,
     "classic": fit_classic,
+    "compact": fit_compact,
 }
-_SEARCH_SETTINGS = ("selection", "crossover", "mutation", "population_size", "generations")
+# These go to `make_toolbox` and `evolve` as they are.
+_SEARCH_SETTINGS = (
+    *("algorithm", "encoding", "selection", "crossover", "mutation"),
+    *("crossover_rate", "mutation_rate", "death_rate", "tournament_size"),
+    *("cxpb", "mutpb", "elitism", "population_size", "generations", "evaluations"),
+)
 
 
 @dataclass(repr=False, eq=False)
@@ -32,37 +45,96 @@ class _Genetic(ELMBase):
     activation: ActivationName = "p"
     p: float | None = None
     C: Penalty = "auto"
+    algorithm: Algorithm | None = None
+    algorithm_settings: Mapping[str, object] | None = None
+    encoding: str | None = None
     selection: Operator | None = None
     crossover: Operator | None = None
     mutation: Operator | None = None
+    crossover_rate: float | None = None
+    mutation_rate: float | None = None
+    death_rate: float | None = None
+    tournament_size: int | None = None
+    cxpb: float | None = None
+    mutpb: float | None = None
+    elitism: int | None = None
     population_size: int | None = None
     generations: int | None = None
+    evaluations: int | None = None
     refine_steps: int = 120
     time_limit: float | None = None
     ordered: bool | None = None
     verbose: bool = False
     random_state: RandomState = None
 
-    def _learn(self, rows: TrainingRows, rng: np.random.Generator) -> Learnt:
+    def _fit_rows(
+        self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator, started: float
+    ) -> None:
         method = check_name("method", self.method, METHODS)
+        evolved = method(self._scale(rows, scaling), self._settings(rows, started), rng)
+        if evolved.front:
+            self._adopt_front(evolved.front, rows, scaling, rng)
+        else:
+            self._adopt(evolved.learnt, rows, scaling, rng)
+        self.history_ = evolved.history
+        self.history_.attrs["labels"] = {"best": evolved.search_loss}
+
+    def _settings(self, rows: TrainingRows, started: float) -> Settings:
         check_integer("refine_steps", self.refine_steps, 0)
         if self.time_limit is not None:
             check_number("time_limit", self.time_limit, 0, np.inf, "()")
-        given = {name: getattr(self, name) for name in _SEARCH_SETTINGS}
-        search = {name: value for name, value in given.items() if value is not None}
-        settings = Settings(
+        _, Y, weights, _ = rows.whole
+        return Settings(
             self.n_hidden,
             self.activation,
             self.p,
             self._fixed_C(),
             self.refine_steps,
             self.time_limit,
-            search | {"progress": self.verbose},
+            self._search_plan(),
+            started,
+            units=Units(Y, Unscaling.learn(Y, weights)) if is_regressor(self) else None,
         )
-        evolved = method(rows, settings, rng)
-        self.history_ = evolved.history
-        self.history_.attrs["labels"] = {"best": evolved.search_loss}
-        return evolved.learnt
+
+    def _search_plan(self) -> SearchPlan:
+        given = {name: getattr(self, name) for name in _SEARCH_SETTINGS}
+        plan = {name: value for name, value in given.items() if value is not None}
+        if not isinstance(self.algorithm_settings, Mapping | None):
+            raise ValueError(f"algorithm_settings must be a dict, got {self.algorithm_settings!r}")
+        known = algorithm_settings(self.algorithm or "ga")
+        for name, value in (self.algorithm_settings or {}).items():
+            if name not in known:
+                choices = ", ".join(known) or "none"
+                raise ValueError(f"the algorithm has no setting {name!r}; it has {choices}")
+            if name in plan:
+                raise ValueError(f"{name} is given twice: by itself, and in algorithm_settings")
+            plan[name] = value
+        return plan | {"progress": self.verbose}
+
+    def _adopt_front(
+        self,
+        front: tuple[FrontModel, ...],
+        rows: TrainingRows,
+        scaling: Scaling,
+        rng: np.random.Generator,
+    ) -> None:
+        """Make an estimator of each member, and become the first."""
+        records = []
+        for member in front:
+            model = copy.copy(self)
+            model._adopt(member.learnt, rows, scaling, rng, member.used)
+            model.support_ = self._given_columns(member.used)
+            inputs = len(np.unique(rows.inputs[member.used]))
+            records.append((inputs, member.neurons, member.loss, model))
+        table = pd.DataFrame(records, columns=["inputs", "neurons", "loss", "model"])
+        vars(self).update(vars(table.model[0]))
+        self.front_ = table.sort_values(["inputs", "neurons"], ignore_index=True)
+
+    def _given_columns(self, used: Mask) -> Mask:
+        """From a mask of the encoded columns to one of the columns given to `fit`."""
+        if self.columns_ is None:
+            return used
+        return np.isin(np.arange(self.n_features_in_), self.columns_.inputs[used])
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

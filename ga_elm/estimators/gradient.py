@@ -19,7 +19,7 @@ from ..runtime.checks import check_integer
 from ..runtime.types import RandomState
 from .base import ActivationName, ELMBase, Penalty
 from .classification import Classifier, ClassWeight
-from .fold_networks import FoldNetworks, decay, training_loss
+from .fold_networks import FoldNetworks, training_loss
 from .regression import Regressor
 from .steps import Neurons
 from .training import Learnt, TrainingRows
@@ -56,8 +56,9 @@ class _Gradient(ELMBase):
         # The first fold's network goes on to learn from all rows.
         packed = rows.whole.pack()
         start = Layer(level.Ws[0], activation, intercept=True)
+        decay = folds.decay(start, self.C_)
         W, self.n_iter_ = gradient.descend(
-            start, packed, self.C_, decay(start, self.C_), self.max_iter, training_loss(rows)
+            start, packed, self.C_, decay, self.max_iter, training_loss(rows)
         )
         layer = Layer(W, activation, intercept=True)
         solution = primal.solve(layer, packed, ridge_penalty(self.C_), rows.whole.tau)

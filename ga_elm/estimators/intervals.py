@@ -52,9 +52,10 @@ class Intervals:
         check_number("coverage", coverage, 0, 1, "()")
         rank = math.ceil(round(coverage * (self.count + 1), 9))  # 0.9 × 10 must stay 9.
         if rank > self.count:
+            needed = math.ceil(round(coverage / (1 - coverage), 9))
             raise ValueError(
-                f"a coverage of {coverage:g} needs at least {math.ceil(1 / (1 - coverage) - 1.001)} "
-                f"held-out rows, but the model had {self.count}"
+                f"a coverage of {coverage:g} needs at least {needed} held-out rows, "
+                f"but the model had {self.count}"
             )
         levels = np.linspace(1, self.count, len(self.scores))
         factors = [np.interp(rank, levels, scores) for scores in self.scores.T]

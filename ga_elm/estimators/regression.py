@@ -11,12 +11,13 @@ from sklearn.utils import Tags
 from ..data.outliers import odd_targets
 from ..data.scaling import Scaling, Unscaling
 from ..network.problem import Problem
+from ..network.steps import Step, apply_steps
 from ..runtime.checks import check_number
-from ..runtime.types import Floats, Indices
+from ..runtime.types import Floats, Indices, Mask
 from .base import ELMBase, Targets
 from .intervals import Intervals, learn_intervals
-from .steps import KeepSign, Step, apply_steps
-from .training import TrainingRows
+from .steps import KeepSign
+from .training import Learnt, TrainingRows
 
 # So many targets of one sign show that the other cannot occur, as for counts or prices.
 _LEAST_ROWS_FOR_SIGN = 50
@@ -99,13 +100,24 @@ class Regressor(RegressorMixin, ELMBase):  # type: ignore[misc]
         usable[self.odd_rows_] = 0
         return usable
 
-    def _fit_rows(self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator) -> None:
+    def _scale_targets(self, rows: Problem) -> Problem:
+        standardised = Unscaling.learn(rows.Y, rows.weights).standardise(rows.Y)
+        return rows._replace(Y=standardised, tau=self.tau)
+
+    def _adopt(
+        self,
+        learnt: Learnt,
+        rows: TrainingRows,
+        scaling: Scaling,
+        rng: np.random.Generator,
+        used: Mask | None = None,
+    ) -> None:
         X, Y, weights, _ = rows.whole
         unscaling = Unscaling.learn(Y, weights)
-        scaled = Problem(scaling.apply(X), unscaling.standardise(Y), weights, self.tau)
-        learnt = self._learn_scaled(rows, scaled, rng)
         to_units = (replace(unscaling, margin=learnt.margin), signs_of(unscaling, weights.sum()))
         self.steps_ = (replace(scaling, margin=learnt.margin), *learnt.steps, *to_units)
+        if used is not None:  # A column that was constant has no say in the intervals.
+            rows = replace(rows, whole=rows.whole._replace(X=X * used))
         self.intervals_ = intervals_from(rows, learnt.unseen, to_units, rng)
 
 

@@ -1,6 +1,7 @@
 """A user's settings for an estimator's search, on their way to `make_toolbox` and `evolve`."""
 
-import inspect
+import math
+import time
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -8,15 +9,14 @@ import numpy as np
 
 from ..runtime.types import Floats
 from ..search.evolve import evolve
+from ..search.limits import DEFAULT_GENERATIONS
 from ..search.objective import Objective
 from ..search.run import Run
-from ..search.settings import used_settings
+from ..search.settings import TOOLBOX_SETTINGS, used_settings, uses_operators
 from ..search.toolbox import make_toolbox
 
 # Each value is checked by the function that it is passed on to.
 SearchPlan: TypeAlias = Mapping[str, Any]
-
-_TOOLBOX_SETTINGS = inspect.signature(make_toolbox).parameters.keys()
 
 
 def run_search(
@@ -25,17 +25,35 @@ def run_search(
     rng: np.random.Generator,
     defaults: SearchPlan | None = None,
     initial: Sequence[Floats] = (),
+    deadline: float = math.inf,
 ) -> tuple[Run, list[Floats]]:
     """Search as the plan says, and return the run and its last population's arrays, best first.
 
     A method's `defaults` fill in what the plan leaves open, where the plan's choices can use them.
+    No generation but the first starts after the `deadline`, on the clock of `time.perf_counter`.
     """
-    settings = used_settings({**(defaults or {}), **plan}) | dict(plan)
-    for_toolbox = {name: settings.pop(name) for name in settings.keys() & _TOOLBOX_SETTINGS}
+    settings = _complete(plan, defaults or {})
+    if deadline < math.inf:
+        settings["seconds"] = max(deadline - time.perf_counter(), 0)
+    for_toolbox = {name: settings.pop(name) for name in TOOLBOX_SETTINGS if name in settings}
     toolbox = make_toolbox(objective, **for_toolbox)
-    if initial:
-        starts = iter(initial)
-        toolbox.register("individual", lambda: toolbox.encode(next(starts)))
-    run = evolve(toolbox, random_state=rng, **settings)
+    run = evolve(toolbox, initial=list(initial) or None, random_state=rng, **settings)
     ranked = sorted(run.population, key=lambda individual: individual.fitness, reverse=True)
     return run, [toolbox.decode(individual) for individual in ranked]
+
+
+def _complete(plan: SearchPlan, defaults: SearchPlan) -> dict[str, Any]:
+    """The plan with those defaults that it can use. A part of it that has no use is refused."""
+    defaults = {"algorithm": "ga", "generations": DEFAULT_GENERATIONS, **defaults}
+    if "evaluations" in plan:
+        del defaults["generations"]
+    settings = used_settings({**defaults, **plan})
+    algorithm = settings["algorithm"]
+    has_operators = uses_operators(algorithm)
+    for name in plan:
+        is_true_anyway = name == "encoding" and plan[name] == "real" and not has_operators
+        if name not in settings and not is_true_anyway:
+            label = getattr(algorithm, "__name__", algorithm)
+            operators = " with these operators" if has_operators else ""
+            raise ValueError(f"{name} is not used by the algorithm {label!r}{operators}")
+    return settings

@@ -1,13 +1,28 @@
 """What a user asks of a GA-ELM, as its methods receive it."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import pandas as pd
 
+from ..data.scaling import Unscaling
+from ..runtime.types import Floats, Indices, Mask
 from .base import ActivationName
 from .search_plan import SearchPlan
 from .training import Learnt
+
+# A function is given targets and predictions as matrices: in the targets' units, or as class codes.
+Loss: TypeAlias = str | Callable[[Floats, Floats], float]
+Splits: TypeAlias = list[tuple[Indices, Indices]]  # Training and test rows of `TrainingRows.whole`.
+
+
+class Units(NamedTuple):
+    """A regression's targets as given, and the way back to them from standardised ones."""
+
+    targets: Floats
+    unscaling: Unscaling
 
 
 @dataclass(frozen=True)
@@ -21,11 +36,32 @@ class Settings:
     refine_steps: int
     time_limit: float | None
     search: SearchPlan
+    started: float  # When `fit` was entered, on the clock of `time.perf_counter`.
+    loss: Loss | None = None
+    cv: int | str | Splits | None = None
+    units: Units | None = None
+
+    def deadline(self, share: float = 1.0) -> float:
+        """The moment when this share of the time limit is spent."""
+        return self.started + share * self.time_limit if self.time_limit else math.inf
+
+
+class FrontModel(NamedTuple):
+    """A model that no other beats in size and loss. `used` marks the columns of X that it reads."""
+
+    learnt: Learnt
+    used: Mask
+    neurons: int
+    loss: float
 
 
 class Evolved(NamedTuple):
-    """A method's model, and the log of its search with the words for that search's loss."""
+    """A method's model, and the log of its search with the words for that search's loss.
+
+    If the search was for a front, the model is one of its members.
+    """
 
     learnt: Learnt
     history: pd.DataFrame
     search_loss: str
+    front: tuple[FrontModel, ...] = ()

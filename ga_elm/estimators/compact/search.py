@@ -1,0 +1,104 @@
+"""NSGA-II over structures, steered by some of the training rows."""
+
+import math
+import time
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...network.problem import Problem
+from ...objectives.structure import Candidate, Fold, Genome, StructureFitness, Trainer
+from ...runtime.types import Indices, Mask
+from ...search.run import Run
+from ..search_losses import RowsLoss
+from ..search_plan import run_search
+from ..settings import Settings
+from ..training import TrainingRows
+from .choice import Judge, choose, front_of
+from .parents import Nursery
+from .variation import StructureMutation, first_structures
+
+MOST_NEURONS = 32
+_POPULATION = 16
+_GENERATIONS = 4
+_FOLDS = 4
+_ENOUGH_HELD_ROWS = 1500  # To tell structures apart. Further folds would only take time.
+_STEPS_SHARE = 1 / 3  # Of `refine_steps`: no network of the search starts from nothing.
+# Of the parents' C. Without the idle inputs, a network can often do with a lower penalty.
+_C_FACTORS = (0.1, 0.3, 1.0, 3.0, 10.0)
+
+
+class Found(NamedTuple):
+    """What a search found, and the pooled rows that it had."""
+
+    front: list[Candidate]
+    chosen: Candidate
+    run: Run
+    problem: Problem
+
+
+def search_structures(
+    all_rows: TrainingRows,
+    steering: Mask,
+    trainer: Trainer,
+    loss: RowsLoss,
+    settings: Settings,
+    deadline: float,
+    rng: np.random.Generator,
+) -> Found:
+    """Search on the `steering` groups of rows. The others play no part."""
+    positions = np.flatnonzero(steering[all_rows.groups])
+    groups = np.unique(all_rows.groups[positions], return_inverse=True)[1]
+    rows = replace(all_rows, whole=all_rows.whole.take(positions), groups=groups)
+    labels = _fold_labels(rows, settings, rng)
+    steps = math.ceil(_STEPS_SHARE * settings.refine_steps)
+
+    most_neurons = settings.n_hidden or MOST_NEURONS
+    halfway = (time.perf_counter() + deadline) / 2
+    nursery = Nursery(labels, most_neurons, trainer.activation, settings.C, steps, halfway, rng)
+    parents = nursery.raise_parents(rows)
+    relevance = parents.relevance
+    factors = _C_FACTORS if settings.C is None else (1.0,)
+    Cs = tuple(factor * parents.C for factor in factors)
+
+    held = [np.flatnonzero(labels == label) for label in np.unique(labels[labels >= 0])]
+    folds = [
+        Fold(training, parent, rows.pooled.X[held_groups])
+        for training, parent, held_groups in zip(parents.problems, parents.Ws, held, strict=True)
+    ]
+    places = np.full(len(labels), -1)
+    places[np.concatenate(held)] = np.arange(np.sum(labels >= 0))
+    is_held = places[groups] >= 0
+    judge = Judge(loss, positions[is_held], places[groups][is_held], rows.ordered)
+    genome = Genome(len(relevance), _sizes(most_neurons), Cs)
+    fitness = StructureFitness(genome, trainer, folds, judge, steps, deadline)
+
+    defaults = {
+        "algorithm": "nsga2",
+        "encoding": "real",
+        "crossover": "uniform",
+        "mutation": StructureMutation(fitness, relevance),
+        "population_size": _POPULATION,
+        "generations": _GENERATIONS,
+    }
+    size = settings.search.get("population_size", _POPULATION)
+    initial = [genome.encode(each) for each in first_structures(genome, relevance, parents.C, size)]
+    run, _ = run_search(fitness, settings.search, rng, defaults, initial, deadline)
+    front = front_of(fitness.candidates.values())
+    return Found(front, choose(front, judge), run, rows.pooled)
+
+
+def _fold_labels(rows: TrainingRows, settings: Settings, rng: np.random.Generator) -> Indices:
+    """Each pooled row's fold, or −1 for a row that is never held out."""
+    if isinstance(settings.cv, int):
+        return rows.folds(settings.cv, rng)
+    labels = rows.folds(_FOLDS, rng)
+    needed = math.ceil(_FOLDS * _ENOUGH_HELD_ROWS / len(labels))
+    return np.where(labels > labels.max() - needed, labels, -1)  # In time order, the latest.
+
+
+def _sizes(most: int) -> tuple[int, ...]:
+    """From 1 to `most` neurons, each about √2 times the one before."""
+    count = 1 + math.ceil(2 * math.log2(most))
+    return tuple(np.unique(np.geomspace(1, most, count).round().astype(int)).tolist())
