@@ -36,3 +36,42 @@ def python(code, *arguments, **options):
     done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def readout(H, Y, C, weights=None, intercept=False, tau=0.5):
+    """A function from hidden values to outputs: the ridge or expectile fit, by least squares."""
+    weights = np.ones(len(H)) if weights is None else weights
+
+    def design(H):
+        return np.c_[np.ones((len(H), int(intercept))), H]
+
+    penalty = np.eye(design(H).shape[1])[int(intercept) :] / np.sqrt(C)
+
+    def solve(y, weights):
+        stacked = np.vstack([np.sqrt(weights)[:, None] * design(H), penalty])
+        padded = np.r_[np.sqrt(weights) * y, np.zeros(len(penalty))]
+        return linalg.lstsq(stacked, padded, cond=1e-12 if np.isinf(C) else 1e-30)[0]
+
+    def fit(y):
+        beta = solve(y, weights)
+        for attempt in range(0 if tau == 0.5 else 500):
+            above = y > design(H) @ beta
+            newton = solve(y, weights * np.where(above, 2 * tau, 2 - 2 * tau))
+            if np.array_equal(above, y > design(H) @ newton):
+                return newton
+            beta += (newton - beta) / (1 + attempt / 10)  # Shorter steps break cycles.
+        return beta
+
+    betas = np.column_stack([fit(y) for y in Y.T])
+    return lambda H: design(H) @ betas
+
+
+def refits(X, Y, W, splits, C=0.1, sample_weight=None, intercept=False, tau=0.5, **activation):
+    """The test rows of all splits, and their predictions by a readout fitted anew for each."""
+    H = hidden(X, W, **activation)
+    weights = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight, float)
+    rows, predictions = [], []
+    for train, test in splits:
+        rows.append(test)
+        predictions.append(readout(H[train], Y[train], C, weights[train], intercept, tau)(H[test]))
+    return np.concatenate(rows), np.concatenate(predictions)

@@ -1,8 +1,10 @@
-"""The classic operators' rates, best-neurons crossover, and how studies scale."""
+"""The classic operators' rates, best-neurons crossover, held-out fitness, and how studies scale."""
 
 import argparse
 import tempfile
 import time
+import timeit
+from itertools import product
 
 import datasets
 import numpy as np
@@ -12,11 +14,13 @@ from distributed import Client, LocalCluster
 import ga_elm
 
 SMALL_SETS = sorted({*datasets.SETS["regression"], "calce_cs2_35"} - {"naval"})
+PENALTY_SETS = ("yacht", "energy", "concrete", "airfoil", "auto_mpg", "wine_red")  # Two are noisy.
+SHAPES = ((300, 6, 16), (1000, 8, 32), (8000, 16, 64), (50_000, 32, 128))
 
 
-def problem(folder, name, seed):
+def problem(folder, name, seed, **settings):
     X, X_test, y, y_test = datasets.random_split(folder, name, seed)
-    fitness = ga_elm.ELMFitness(X, (y - y.mean()) / y.std())
+    fitness = ga_elm.ELMFitness(X, (y - y.mean()) / y.std(), **settings)
     return fitness, fitness.loss_on(X_test, (y_test - y.mean()) / y.std())
 
 
@@ -63,6 +67,50 @@ def best_neurons(folder):
     )
 
 
+def penalties(folder):
+    """Test RMSE relative to the classic GA's, with 24 neurons and 5,000 evaluations."""
+    searches = {
+        "classic": ("per_gene", 50, {}),
+        "C=100": ("best_neurons", 10, {"C": 100}),
+        "C=auto": ("best_neurons", 10, {"C": "auto"}),
+        "C=auto, cv=loo": ("best_neurons", 10, {"C": "auto", "cv": "loo"}),
+    }
+    logs = []
+    for name, seed in product(PENALTY_SETS, range(5)):
+        row = {"set": name}
+        for search, (crossover, population, settings) in searches.items():
+            fitness, test_loss = problem(folder, name, 200 + seed, n_hidden=24, **settings)
+            toolbox = ga_elm.make_toolbox(fitness, crossover=crossover)
+            run = ga_elm.evolve(toolbox, population, evaluations=5000, random_state=seed)
+            row[search] = np.log(test_loss(run.weights))
+        logs.append(row)
+    table = pd.DataFrame(logs).groupby("set", sort=False).mean()
+    table.loc["all"] = table.mean()
+    ratios = np.exp(table.sub(table.pop("classic"), axis=0))
+    print("best_neurons, as geometric means over 5 splits:", ratios.round(3).to_string(), sep="\n")
+
+
+def held_out_cost(_):
+    """The CPU time of a held-out fitness, as a multiple of the training RMSE's."""
+
+    def seconds(fitness, Ws):
+        fitness.many(Ws)
+        return min(timeit.repeat(lambda: fitness.many(Ws), timer=time.process_time, number=1))
+
+    rng = np.random.default_rng(0)
+    ratios = {}
+    for rows, features, neurons in SHAPES:
+        X = rng.normal(size=(rows, features))
+        y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] + 0.1 * rng.normal(size=rows)
+        Ws = rng.uniform(-1, 1, (min(50, 100_000 // rows), neurons, features + 1))
+        with ga_elm.threads(1):
+            training, *held_out = (
+                seconds(ga_elm.ELMFitness(X, y, neurons, cv=cv), Ws) for cv in (None, "loo", 5)
+            )
+        ratios[f"{rows} × {features} × {neurons}"] = np.divide(held_out, training)
+    print(pd.DataFrame(ratios, index=["leave-one-out", "5 folds"]).round(1).to_string())
+
+
 def scaling(folder):
     def seconds(repeats=16, **workers):
         with tempfile.TemporaryDirectory() as out, ga_elm.threads(1):
@@ -86,7 +134,9 @@ def scaling(folder):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (rates, best_neurons, scaling)}
+    parts = {
+        part.__name__: part for part in (rates, best_neurons, penalties, held_out_cost, scaling)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -66,7 +66,7 @@ def activate(activation: CompiledActivation, values: Floats, slopes: Floats | No
 
 @cache
 def _address(loop: Loop, precision: Precision, slopes: bool) -> int:
-    values = np.zeros(1, precision)
+    values: Floats = np.zeros(1, precision)
     return address_of(loop, values, values if slopes else None, _p_constants(_DEFAULT_K, precision))
 
 
@@ -83,7 +83,7 @@ def _p_constants(k: float, precision: Precision) -> Constants:
 
     q = Chebyshev.interpolate(q_of, terms - 1, [0, 1]).convert(kind=Polynomial).coef
     negligible = float(np.finfo(precision).eps) / 1000  # A smaller t^k might be denormal, and slow.
-    numbers = np.array([k, negligible ** (1 / k), *q, *[0] * (length - len(q))], precision)
+    numbers: Floats = np.array([k, negligible ** (1 / k), *q, *[0] * (length - len(q))], precision)
     return numbers[0], numbers[1], tuple(numbers[2:])
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from ..runtime.types import Floats, Mask
 from .compiled import kernel
 from .ridge import check_gram
+from .tiles import dot
 from .triangular import cholesky, invert, substitute
 
 
@@ -20,7 +21,7 @@ def eliminate(
     """Mark the `count` neurons that remain, or return None if the Gram matrix cannot be factored.
 
     `gram` is spoilt. A neuron's ridge is at least `jitter` times its squared norm. `charges` holds
-    what each neuron adds to the loss by being there.
+    the share of the pool's loss that each neuron adds by being there.
     """
     neurons = len(charges)
     size = first_neuron + neurons
@@ -56,6 +57,11 @@ def _eliminate(
         return False
     beta = K[size : size + outputs]  # It takes the place of HᵀY.
     substitute(K, size, beta)
+    pool_loss = 0.0  # YᵀY − |Lᵀβ|².
+    for output in range(outputs):
+        pool_loss += K[size + output, size + output]
+        for j in range(size):
+            pool_loss -= dot(K[j:size, j], beta[output, j:]) ** 2
     invert(K, size)
 
     for drop in range(len(updates)):
@@ -65,7 +71,7 @@ def _eliminate(
             squares = 0.0
             for output in range(outputs):
                 squares += beta[output, j] ** 2
-            charge = charges[j - first_neuron]
+            charge = pool_loss * charges[j - first_neuron]
             if kept[j] and (worst < 0 or squares < (least_cost + charge) * K[j, j]):
                 worst = j
                 least_cost = squares / K[j, j] - charge

@@ -8,7 +8,9 @@ import numpy as np
 from ..runtime.types import Floats
 from .tiles import STRIP, aligned_zeros
 
-_WIDTHS = range(STRIP, 10 * STRIP, STRIP)  # Wider blocks of hidden values would leave the cache.
+_WIDEST = 576  # Wider blocks of hidden values would leave the cache.
+_BLOCK_OVERHEAD = 64  # Starting and ending a block takes about as long as so many rows.
+_USUAL_UNIT = 64  # A multiple of every processor's `STRIP`, so that any can take over packed rows.
 
 
 class Rows(NamedTuple):
@@ -30,7 +32,7 @@ class Rows(NamedTuple):
     ) -> "Rows":
         """Copy the rows into float64 blocks, whose width is by default the quickest for them."""
         n_rows = len(X)
-        width = width or block_width([n_rows])
+        width = width or parts_width([n_rows], _USUAL_UNIT)
         no_columns = X[:, :0]
         inputs = _blocked(width, X, np.broadcast_to(1.0, (n_rows, 1)))
         targets = _blocked(width, no_columns if Y is None else Y)
@@ -71,6 +73,8 @@ class Rows(NamedTuple):
 
     def check_neurons(self, shape: tuple[int, ...]) -> None:
         """Refuse a W of this shape unless kernels can apply it to these rows."""
+        if self.width % STRIP:
+            raise ValueError(f"this processor needs blocks of a multiple of {STRIP} rows")
         inputs = self.inputs.shape[1]
         if len(shape) != 2 or shape[1] != inputs:
             raise ValueError(f"W must have shape (neurons, {inputs}), got {shape}")
@@ -112,14 +116,15 @@ class Rows(NamedTuple):
         )
 
 
-def block_width(row_counts: list[int]) -> int:
-    """The quickest width for tables of these lengths, each of which starts a new block."""
+def parts_width(row_counts: list[int], unit: int = STRIP) -> int:
+    """The quickest multiple of `unit` for tables of these lengths, each starting a new block."""
 
     def cost(width: int) -> int:
-        # The last block's padding costs as much as real rows, and each block about a strip more.
-        return sum(math.ceil(count / width) for count in row_counts) * (width + STRIP)
+        # The last block's padding costs as much as real rows.
+        blocks = sum(math.ceil(count / width) for count in row_counts)
+        return blocks * (width + _BLOCK_OVERHEAD)
 
-    return min(_WIDTHS, key=cost)
+    return min(range(unit, _WIDEST + 1, unit), key=cost)
 
 
 def _single(array: Floats) -> Floats:

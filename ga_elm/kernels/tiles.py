@@ -32,7 +32,7 @@ TILE = 4  # Rows of a tile.
 _TILE_VECTORS = VECTOR_BYTES // 16  # Its columns: as many as leave half of the registers free.
 _TILE_BYTES = _TILE_VECTORS * VECTOR_BYTES
 _PANEL = 64  # Rows that stay in the L2 cache while all others stream past.
-STRIP = 64  # Numbers in the widest tile's row.
+STRIP = _TILE_BYTES // 4  # The float32 numbers in a tile's row.
 _CACHE_LINE = 64  # Bytes.
 
 _LEFT, _RIGHT, _OUT = range(3)  # A tile's arrays.

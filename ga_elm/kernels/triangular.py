@@ -41,6 +41,21 @@ def invert(L: Floats, size: int) -> None:
 
 
 @step
+def invert_factor(L: Floats, size: int) -> None:
+    """Replace L by L⁻¹, row by row, each from the rows above it."""
+    for i in range(size):
+        row = L[i]
+        inverse = 1 / row[i]
+        for k in range(i):
+            factor = -inverse * row[k]
+            above = L[k]
+            row[k] = 0.0
+            for j in range(k + 1):
+                row[j] += factor * above[j]
+        row[i] = inverse
+
+
+@step
 def substitute(L: Floats, size: int, B: Floats) -> None:
     """Replace each row b of B by A⁻¹b. At these sizes LAPACK's set-up outweighs the work."""
     for i in range(size):

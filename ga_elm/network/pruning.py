@@ -28,7 +28,7 @@ def keep_best(
 ) -> Indices:
     """The indices of the `count` neurons that remain, given the rows in float32 and float64.
 
-    `charges` are what each neuron adds to the loss by being there, such as a penalty on its W.
+    Each neuron may carry a charge for being there, as a share of the whole pool's loss.
     """
     single, double = precisions
     ridge = ridge_penalty(C)

@@ -28,22 +28,25 @@ class WeightedFit:
 Fit = TypeVar("Fit", bound=WeightedFit)
 
 
-def fit_expectile(solve: Callable[[Floats], Fit], weights: Floats, tau: float) -> Fit:
+def fit_expectile(
+    solve: Callable[[Floats], Fit], weights: Floats, tau: float, guess: Floats | float = 1.0
+) -> Fit:
     """Call `solve(row weights)` until it gives the fit that minimises the expectile loss.
 
     This is Newton's method on a piecewise quadratic: exact once no residual changes its sign.
+    A good `guess` at the final `expectile_weights` saves steps.
     """
 
     def penalised_loss(fit: WeightedFit) -> float:
         squares = expectile_weights(fit.residuals, tau) * fit.residuals**2
         return float(weights @ squares + fit.solution @ fit.shrinkage)
 
-    latest = solve(weights)
+    latest = solve(weights * guess)
     current: WeightedFit = latest
     for _ in range(_MOST_REWEIGHTINGS):
-        asymmetry = expectile_weights(current.residuals, tau)
-        latest = solve(weights * asymmetry)
-        if np.array_equal(expectile_weights(latest.residuals, tau), asymmetry):
+        reweighted = weights * expectile_weights(current.residuals, tau)
+        latest = solve(reweighted)
+        if np.array_equal(weights * expectile_weights(latest.residuals, tau), reweighted):
             break
         # Full steps can cycle at extreme τ, so go only as far as lowers the loss.
         loss = penalised_loss(current)

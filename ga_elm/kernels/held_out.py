@@ -1,0 +1,287 @@
+"""Predictions for held-out rows from the Gram matrices of parts of the rows, for many networks.
+
+Each comes with an estimate of its rounding error. Rounding the Gram matrix A adds random errors
+to the normal equations, of about rounding × magnitude × √A_jj in equation j. A few *probes*, random
+vectors of that size, are solved for along with the targets. What they predict for a row shows how
+far those errors can move its real prediction (Kenney and Laub, 1994).
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..runtime.types import Floats, Indices
+from .activations import CompiledActivation, activate
+from .compiled import kernel, step
+from .design import complete_design
+from .ridge import FIRST_ORDER_LIMIT, ROUNDING, measure_roundoff
+from .rows import Rows
+from .scoring import as_stack
+from .tiles import TILE, add_dots, aligned_zeros, clear, multiply
+from .triangular import cholesky, invert_factor, substitute
+
+_PROBES = 2
+_EPSILON = float(np.finfo(np.float64).eps)
+_SQUARES, _NOISE = range(2)  # The rows of `sums`.
+_KEPT_BYTES = 2**20  # A design this small stays in the cache, so it is not computed twice.
+_LEAST_SPARE_LEVERAGE = 1e-18  # Below any rounding, so that a row which needs it shows as noise.
+
+
+class Layout(NamedTuple):
+    """How the blocks of some `Rows`, which have weights, make up the splits."""
+
+    block_parts: Indices  # The part of the rows that each block belongs to.
+    mixing: Floats  # How often each split learns from each part and, last, from all of them.
+    visits: Indices  # Pairs of a split and a block that it predicts, in the order of the splits.
+    places: Indices  # For each visit, where its predictions go; −1 in the padding.
+
+
+class _Workspace(NamedTuple):
+    """Buffers in float64, and then in the rows' precision."""
+
+    grams: Floats  # Of each part, of their total, and of the split in hand.
+    ones: Floats  # The mixing that gives the total.
+    input_sizes: Floats  # Root mean squares.
+    roundoff: Floats
+    scales: Floats
+    probes: Floats
+    solutions: Floats  # A row for each output, then one for each probe.
+    designs: Floats  # All blocks, or room for one.
+    factors: Floats  # The solutions again.
+    inverse: Floats  # Of the Cholesky factor. It is empty unless rows are left out one by one.
+    products: Floats
+    whitened: Floats
+    leverages: Floats
+
+
+def predict_held_out(
+    rows: Rows,
+    layout: Layout,
+    Ws: Floats,
+    activation: CompiledActivation,
+    first_neuron: int,
+    ridge: float,
+    leave_one_out: bool,
+    count: int,
+) -> tuple[Floats, Floats, Floats]:
+    """The `count` pooled predictions of each network, of shape (networks, count, outputs).
+
+    Also returns two weighted sums of squares for each: of the residuals, and of the rounding errors
+    that may be in them. The latter is infinite where the predictions are worthless.
+    """
+    Ws = as_stack(Ws, rows)
+    size = first_neuron + Ws.shape[1]
+    outputs = rows.n_outputs
+    block_shape = (size + outputs, rows.width)
+    design_bytes = len(rows.inputs) * block_shape[0] * rows.width * rows.inputs.itemsize
+    parts = layout.mixing.shape[1] - 1
+    padded = size + outputs + -(size + outputs) % TILE
+    work = _Workspace(
+        grams=np.zeros((parts + 2, padded, padded)),
+        ones=np.ones(parts),
+        input_sizes=rows.input_norms / np.sqrt(rows.n_rows),
+        roundoff=np.zeros(size),
+        scales=np.zeros(size),
+        probes=_probes(size),
+        solutions=np.zeros((outputs + _PROBES, size)),
+        designs=aligned_zeros(
+            (len(rows.inputs) if design_bytes <= _KEPT_BYTES else 1, *block_shape), rows.precision
+        ),
+        factors=np.zeros((outputs + _PROBES, size), rows.precision),
+        inverse=np.zeros((size if leave_one_out else 0, size), rows.precision),
+        products=aligned_zeros((outputs + _PROBES, rows.width), rows.precision),
+        whitened=aligned_zeros((TILE, rows.width), rows.precision),
+        leverages=np.zeros(rows.width, rows.precision),
+    )
+    predictions = np.zeros((len(Ws), outputs, count))
+    sums = np.zeros((2, len(Ws)))
+    settings = activation, first_neuron, float(ridge), ROUNDING[rows.precision]
+    _predict(rows, layout, Ws, *settings, work, predictions, sums)
+    return predictions.transpose(0, 2, 1), sums[_SQUARES], sums[_NOISE]
+
+
+@lru_cache(maxsize=8)
+def _probes(size: int) -> Floats:
+    """Always the same, so that a network's route through the precisions is too."""
+    return np.random.default_rng(0).normal(size=(_PROBES, size))
+
+
+@kernel
+def _predict(
+    rows: Rows,
+    layout: Layout,
+    Ws: Floats,
+    activation: CompiledActivation,
+    first_neuron: int,
+    ridge: float,
+    rounding: float,
+    work: _Workspace,
+    predictions: Floats,
+    sums: Floats,
+) -> None:
+    size = len(work.scales)
+    outputs = rows.targets.shape[1]
+    all_kept = len(work.designs) == len(rows.inputs)
+    total = work.grams[-2]
+    gram = work.grams[-1]
+    for network in range(len(Ws)):
+        W = Ws[network]
+        measure_roundoff(W, work.input_sizes, work.roundoff)
+        for part in range(len(work.ones)):
+            clear(work.grams[part])
+        for block in range(len(rows.inputs)):
+            design = work.designs[block if all_kept else 0]
+            _fill_design(rows, block, W, activation, first_neuron, design)
+            add_dots(design, design, work.grams[layout.block_parts[block]], True)
+        _mix_grams(work.ones, work.grams, total)
+
+        solved = -1
+        magnitude = design_error = 0.0
+        for visit in range(len(layout.visits)):
+            split = layout.visits[visit, 0]
+            block = layout.visits[visit, 1]
+            if split != solved:
+                _mix_grams(layout.mixing[split], work.grams, gram)
+                vectors = work.roundoff, work.scales, work.probes, work.solutions
+                magnitude, design_error = _solve_split(
+                    gram, total, first_neuron, ridge, rounding, *vectors
+                )
+                if not magnitude < np.inf:
+                    sums[_NOISE, network] = np.inf
+                    break
+                _prepare_factors(gram, work.solutions, work.factors, work.inverse)
+                solved = split
+
+            design = work.designs[block if all_kept else 0]
+            if not all_kept:
+                _fill_design(rows, block, W, activation, first_neuron, design)
+            multiply(work.factors, design[:size], work.products)
+            if len(work.inverse):
+                _measure_leverages(work.inverse, design, work.whitened, work.leverages)
+
+            # Everything here carries the root of its row's weight.
+            squares = noise = 0.0
+            for r in range(design.shape[1]):
+                place = layout.places[visit, r]
+                if place < 0:
+                    break
+                gain = 1 / max(1.0 - work.leverages[r], _LEAST_SPARE_LEVERAGE)
+                unweight = 1 / np.float64(rows.root_weights[block, 0, r])
+                row_squares = response = 0.0
+                for output in range(outputs):
+                    target = np.float64(design[size + output, r])
+                    residual = gain * (target - work.products[output, r])
+                    predictions[network, output, place] = (target - residual) * unweight
+                    row_squares += residual**2
+                for probe in range(outputs, outputs + _PROBES):
+                    response += work.products[probe, r] ** 2 / _PROBES
+                variance = magnitude * response + design_error
+                if len(work.inverse):  # A leverage is off by about rounding × (1 + response).
+                    variance += row_squares * (1 + response) ** 2
+                squares += row_squares
+                noise += (rounding * gain) ** 2 * variance
+            sums[_SQUARES, network] += squares
+            sums[_NOISE, network] += noise
+
+
+@step
+def _fill_design(
+    rows: Rows,
+    block: int,
+    W: Floats,
+    activation: CompiledActivation,
+    first_neuron: int,
+    design: Floats,
+) -> None:
+    H = design[first_neuron : first_neuron + len(W)]
+    multiply(W, rows.inputs[block], H)
+    activate(activation, H.ravel(), None)
+    complete_design(rows, block, first_neuron, design)
+
+
+@step
+def _mix_grams(mixing: Floats, grams: Floats, out: Floats) -> None:
+    """Set `out` to the sum of the first few `grams`, each times its entry in `mixing`."""
+    clear(out)
+    flat_out = out.ravel()
+    for part in range(len(mixing)):
+        times = mixing[part]
+        if times:
+            flat = grams[part].ravel()
+            for i in range(len(flat)):
+                flat_out[i] += times * flat[i]
+
+
+@step
+def _solve_split(
+    gram: Floats,
+    total: Floats,
+    first_neuron: int,
+    ridge: float,
+    rounding: float,
+    roundoff: Floats,
+    scales: Floats,
+    probes: Floats,
+    solutions: Floats,
+) -> tuple[float, float]:
+    """Solve for the targets and the probes, and leave the Cholesky factor in `gram`.
+
+    `roundoff` is for one typical row. Returns, squared, the magnitude of the terms in the normal
+    equations, and the error that a rounded design adds to a prediction, in units of the rounding.
+    Failure gives infinity.
+    """
+    size = len(scales)
+    outputs = len(solutions) - _PROBES
+    for j in range(size):
+        # The Gram matrix may be the total less some parts, which leaves the total's last digit.
+        scales[j] = gram[j, j] + roundoff[j] ** 2 + _EPSILON / rounding * total[j, j]
+        if j >= first_neuron:
+            gram[j, j] += ridge
+        for output in range(outputs):
+            solutions[output, j] = gram[size + output, j]
+        for probe in range(_PROBES):
+            solutions[outputs + probe, j] = np.sqrt(scales[j]) * probes[probe, j]
+    if not cholesky(gram, size):
+        return np.inf, np.inf
+    substitute(gram, size, solutions)
+
+    magnitude = design_error = growth = condition = 0.0
+    for output in range(outputs):
+        magnitude += gram[size + output, size + output]
+    for j in range(size):
+        for output in range(outputs):
+            magnitude += scales[j] * solutions[output, j] ** 2
+            design_error += (roundoff[j] * solutions[output, j]) ** 2
+        for probe in range(_PROBES):
+            growth += scales[j] * solutions[outputs + probe, j] ** 2 / _PROBES
+        condition = max(condition, scales[j] / gram[j, j] ** 2)
+    if not rounding * max(np.sqrt(growth), condition) < FIRST_ORDER_LIMIT:
+        return np.inf, np.inf
+    return magnitude, design_error
+
+
+@step
+def _prepare_factors(L: Floats, solutions: Floats, factors: Floats, inverse: Floats) -> None:
+    """Copy what multiplies the design into its precision: the solutions, and L⁻¹ if it has room."""
+    for row in range(len(solutions)):
+        for j in range(solutions.shape[1]):
+            factors[row, j] = solutions[row, j]
+    if len(inverse):
+        invert_factor(L, len(inverse))
+    for i in range(len(inverse)):
+        for j in range(i + 1):
+            inverse[i, j] = L[i, j]
+
+
+@step
+def _measure_leverages(inverse: Floats, design: Floats, whitened: Floats, out: Floats) -> None:
+    """Each row's leverage |L⁻¹h|², tile by tile, skipping the zeros above L⁻¹'s diagonal."""
+    for r in range(len(out)):
+        out[r] = 0
+    for top in range(0, len(inverse), TILE):
+        bottom = min(top + TILE, len(inverse))
+        multiply(inverse[top:bottom], design[:bottom], whitened[: bottom - top])
+        for i in range(bottom - top):
+            for r in range(len(out)):
+                out[r] += whitened[i, r] * whitened[i, r]
