@@ -99,7 +99,7 @@ def _greater(a: float, b: float) -> float:
 
 
 @inlined
-def _exp(x: float) -> tuple[float, float]:
+def exp_of_negative(x: float) -> tuple[float, float]:
     """Return e^x and e^x − 1 for x ≤ 0, as 2^n e^r with a short series for e^r."""
     real = type(x)
     mantissa_bits = np.finfo(real).nmant
@@ -166,7 +166,7 @@ def _p(x: float, u: float, q: tuple[float, ...]) -> tuple[float, float]:
 @inlined
 def _sigmoid(x: float) -> tuple[float, float]:
     one = type(x)(1)
-    small, _ = _exp(-abs(x))
+    small, _ = exp_of_negative(-abs(x))
     upper = one / (one + small)
     return (upper if x > 0 else small * upper), small * upper * upper
 
@@ -174,7 +174,7 @@ def _sigmoid(x: float) -> tuple[float, float]:
 @inlined
 def _tanh(x: float) -> tuple[float, float]:
     real = type(x)
-    _, less_one = _exp(real(-2) * abs(x))
+    _, less_one = exp_of_negative(real(-2) * abs(x))
     value = math.copysign(less_one / (less_one + real(2)), x)
     return value, real(1) - value * value
 
@@ -195,7 +195,7 @@ def _store(values: Floats, slopes: Floats | None, i: int, result: tuple[float, f
 def _p_loop(values: Floats, slopes: Floats | None, constants: Constants) -> None:
     k, least, q = constants
     for i in range(len(values)):
-        u, _ = _exp(k * _log(_fold(values[i], least)))
+        u, _ = exp_of_negative(k * _log(_fold(values[i], least)))
         _store(values, slopes, i, _p(values[i], u, q))
 
 

@@ -21,7 +21,7 @@ from ..runtime.types import Floats, Indices
 from ..search.objective import Bounds
 from .base import Objective, check_rows, check_weights
 from .classes import class_codes, find_classes
-from .losses import LossFunction, make_loss
+from .losses import LossFunction, make_loss, measure
 from .penalties import Pilots, descend_penalised, penalty_share, relative_decay
 from .scorers import Model, PredictionScorer, TrainingScorer
 from .splits import CV, Splitting
@@ -175,13 +175,9 @@ class ELMFitness(Objective):
     def loss_on(self, X: ArrayLike, y: ArrayLike) -> Callable[[ArrayLike], float]:
         """A function that gives the `loss` of `network(W)` on other rows, without any penalty."""
         inputs, Y = self._other_rows(X, self._coded(y))
-        weights = np.ones(len(Y))
-        self._loss.check(Y, weights)
-
-        def loss(W: ArrayLike) -> float:
-            return float(self._loss(Y, self.network(W).predict(inputs).reshape(Y.shape), weights))
-
-        return loss
+        self._loss.check(Y, np.ones(len(Y)))  # Now, and not in the middle of a run.
+        targets = Y.reshape(-1, *self._output_shape)
+        return lambda W: measure(self.loss, targets, self.network(W).predict(inputs), self.tau)
 
     def best_neurons(self, pool: ArrayLike, /) -> Indices:
         """The indices of the n_hidden most useful rows of `pool`, by backward elimination.
