@@ -19,7 +19,7 @@ from ..network.steps import Step, apply_steps, count_neurons
 from ..objectives.base import check_weights
 from ..runtime.blas import serial_blas
 from ..runtime.checks import check_number
-from ..runtime.types import Floats, Mask, RandomState
+from ..runtime.types import Floats, Indices, Mask, RandomState
 from ..search.seeding import resolve_seed
 from .columns import Columns
 from .training import Learnt, TrainingRows
@@ -52,8 +52,7 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
         sample_weight : array of shape (n_rows,), optional
             A weight of 2 counts as the row given twice.
         """
-        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
-            delattr(self, name)
+        self._forget()
         return self._fit(X, y, sample_weight)
 
     @property
@@ -95,25 +94,39 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
         """Whether so many rows are sorted into groups, which any choice on held-out rows needs."""
         return True
 
-    def _fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Self:
+    def _forget(self) -> None:
+        for name in [name for name in vars(self) if name.endswith("_") and name[0] != "_"]:
+            delattr(self, name)
+
+    def _fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         started = time.perf_counter()
         ordered = _is_in_time_order(X) if self.ordered is None else bool(self.ordered)
-        rows = self._arrange(self._read_all_rows(X, y, sample_weight, ordered), ordered)
+        rows = self._arrange(self._read_all_rows(X, y, sample_weight, ordered), ordered, groups)
         rng = np.random.default_rng(resolve_seed(self.random_state))
         with serial_blas:
             self._fit_rows(rows, Scaling.learn(rows.whole.X, rows.whole.weights), rng, started)
         return self
 
-    def _arrange(self, given: Problem, ordered: bool) -> TrainingRows:
-        """The rows that count, in their groups."""
+    def _arrange(self, given: Problem, ordered: bool, groups: ArrayLike | None) -> TrainingRows:
+        """The rows that count, in their groups. `groups` are a user's, for a GA-ELM's `cv`."""
         X, Y, weights, _ = counted_rows(given)
         if self._groups_rows(len(X)):
             grouped = group_rows(X, Y, weights, ordered)
         else:
             grouped = GroupedRows(X, Y, weights, np.arange(len(X)))
         whole = Problem(grouped.X, grouped.Y, grouped.weights)
-        inputs = self.columns_.inputs if self.columns_ else find_inputs(X)
+        inputs = self._inputs(X)
         return TrainingRows(whole, grouped.groups, inputs, ordered, not is_regressor(self))
+
+    def _inputs(self, X: Floats) -> Indices:
+        """For each encoded column, the number of its input."""
+        return self.columns_.inputs if self.columns_ else find_inputs(X)
 
     def _fit_rows(
         self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator, started: float

@@ -12,13 +12,14 @@ import numpy as np
 
 from ..network.layer import Layer
 from ..network.network import Network
-from ..network.problem import Problem, root_loss
 from ..network.readouts import PrimalReadout, SpectralReadout, ridge_penalty
 from ..objectives.weights import ELMFitness
 from ..runtime.types import Floats, Mask
 from ..search.run import Run
 from .ridge import clearly_better
+from .search_losses import held_out_loss, needs_units
 from .search_plan import run_search
+from .search_splits import SplitRows, cv_among
 from .settings import Evolved, Settings
 from .steps import Neurons
 from .training import Learnt, TrainingRows
@@ -33,6 +34,7 @@ _FEW_ROWS = 100
 _GENTLE_GAIN = 0.1
 _UNSEEN_ROWS = 1000  # Enough for probabilities and intervals.
 _PILOT_FOLDS = 3
+_LARGEST_PILOT_FOLD = 0.7  # Of the rows. A user's splits can make the folds that uneven.
 _SEARCH_TIME_SHARE = 0.8  # Of `time_limit`. Last generations and readouts take the rest.
 # From here on, the search itself can do without those rows.
 _MANY_ROWS = 10 * _UNSEEN_ROWS
@@ -53,59 +55,71 @@ def fit_classic(rows: TrainingRows, settings: Settings, rng: np.random.Generator
 
     left_out = _left_out_by_searches(rows, rng)
 
-    def search_without(held: Mask, deadline: float) -> tuple[Run, Layer]:
-        training = rows.whole.take(~held[rows.groups])
-        fitness = _fitness(training, settings)
+    def search_without(held: Mask, deadline: float) -> tuple[Run, ELMFitness]:
+        kept = ~held[rows.groups]
+        training = rows.whole.take(kept)
+        fitness = _fitness(rows, kept, settings, rng)
         run, _ = run_search(fitness, settings.search, rng, deadline=deadline)
         for gain in gains if held.any() else ():
-            layer = fitness.layer(gain * run.weights)
+            layer = Layer(gain * run.weights, fitness.activation, intercept=True)
             readout = SpectralReadout(layer, training)
             for C in Cs:
                 network = Network.of(layer, readout.coefficients(ridge_penalty(C)))
                 unseen[_Readout(gain, C)][held] = network.predict(pooled.X[held])
-        return run, fitness.layer(run.weights)
+        return run, fitness
 
     searches = [
         search_without(held, settings.deadline(_SEARCH_TIME_SHARE * number / len(left_out)))
         for number, held in enumerate(left_out, 1)
     ]
-    run, layer = searches[0]
-    best = _best_readout(unseen, rows)
-    layer = replace(layer, W=best.gain * layer.W)
+    run, fitness = searches[0]
+    best = _best_readout(unseen, rows, settings)
+    layer = Layer(best.gain * run.weights, fitness.activation, intercept=True)
     coefficients = PrimalReadout(layer, rows.whole).coefficients(ridge_penalty(best.C))
     learnt = Learnt((Neurons(Network.of(layer, coefficients)),), unseen[best])
-    targets = "class codes" if rows.classes else "standardised targets"
-    return Evolved(learnt, run.history, f"Training RMSE of {targets}")
+    label = fitness.label
+    if settings.loss in (None, "rmse", "mae"):
+        label += " of class codes" if rows.classes else " of standardised targets"
+    return Evolved(learnt, run.history, label)
 
 
 def _left_out_by_searches(rows: TrainingRows, rng: np.random.Generator) -> list[Mask]:
     """For each search, the pooled rows that it must not see. The first search is the real one."""
     count = len(rows.pooled.X)
-    if count >= _MANY_ROWS:
+    if count >= _MANY_ROWS and not isinstance(rows, SplitRows):  # A user's splits need all rows.
         folds = rows.folds(count // _UNSEEN_ROWS, rng)
         return [folds == folds.max()]
     folds = rows.folds(_PILOT_FOLDS, rng)
     left_out = [np.zeros(count, bool)]
     for fold in np.unique(folds)[::-1] if folds.any() else ():
-        if np.sum(left_out) < _UNSEEN_ROWS:
-            left_out.append(folds == fold)
+        held = folds == fold
+        if np.sum(left_out) < _UNSEEN_ROWS and held.mean() <= _LARGEST_PILOT_FOLD:
+            left_out.append(held)
     return left_out
 
 
-def _best_readout(unseen: Mapping[_Readout, Floats], rows: TrainingRows) -> _Readout:
+def _best_readout(
+    unseen: Mapping[_Readout, Floats], rows: TrainingRows, settings: Settings
+) -> _Readout:
     """The one with the least held-out loss, or a gentle one that is not clearly worse."""
     first = next(iter(unseen))
-    known = np.isfinite(unseen[first]).all(axis=1)
-    if not known.any():
+    known = np.flatnonzero(np.isfinite(unseen[first]).all(axis=1)[rows.groups])
+    if len(known) == 0:
         return first
-    _, Y, weights, tau = rows.pooled.take(known)
-    ranked = sorted(unseen, key=lambda way: root_loss(Y - unseen[way][known], tau, weights))
+    # Calibration sets the scale of class outputs later, so no loss of classes can judge them here.
+    loss, _ = held_out_loss(rows, replace(settings, loss="rmse") if rows.classes else settings)
+    ranked = sorted(unseen, key=lambda way: loss(known, unseen[way][rows.groups[known]]))
     best = ranked[0]
     gentle = next((way for way in ranked if way.gain == _GENTLE_GAIN), best)
     return best if clearly_better(unseen[best], unseen[gentle], rows) else gentle
 
 
-def _fitness(problem: Problem, settings: Settings) -> ELMFitness:
+def _fitness(
+    rows: TrainingRows, kept: Mask, settings: Settings, rng: np.random.Generator
+) -> ELMFitness:
+    problem = rows.whole.take(kept)
+    if settings.units and needs_units(settings):  # With an intercept, the same W suits both.
+        problem = problem._replace(Y=settings.units.targets[kept])
     return ELMFitness(
         problem.X,
         problem.Y,
@@ -116,4 +130,6 @@ def _fitness(problem: Problem, settings: Settings) -> ELMFitness:
         sample_weight=problem.weights if (problem.weights != 1).any() else None,
         intercept=True,
         tau=problem.tau,
+        loss=settings.loss or "rmse",
+        cv=cv_among(rows, kept, settings.cv, rng),
     )

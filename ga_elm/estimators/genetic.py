@@ -3,24 +3,30 @@
 import copy
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import is_regressor
 
 from ..data.scaling import Scaling, Unscaling
-from ..network.problem import LEAST_SQUARES
+from ..network.problem import LEAST_SQUARES, Problem
+from ..objectives.losses import LossFunction
+from ..objectives.splits import CV
 from ..runtime.checks import check_integer, check_name, check_number
 from ..runtime.types import Mask, RandomState
 from ..search.settings import Algorithm, algorithm_settings
 from ..search.toolbox import Operator
-from .base import ActivationName, ELMBase, Penalty
+from .base import ActivationName, ELMBase, Penalty, counted_rows
 from .classic import fit_classic
 from .classification import Classifier, ClassWeight
 from .compact import fit_compact
 from .default import fit_default
 from .regression import Regressor
+from .search_losses import read_loss
 from .search_plan import SearchPlan
+from .search_splits import SplitRows, draw_splits, read_cv
 from .settings import Evolved, FrontModel, Settings, Units
 from .training import TrainingRows
 
@@ -45,6 +51,8 @@ class _Genetic(ELMBase):
     activation: ActivationName = "p"
     p: float | None = None
     C: Penalty = "auto"
+    loss: str | LossFunction | None = None
+    cv: CV = None
     algorithm: Algorithm | None = None
     algorithm_settings: Mapping[str, object] | None = None
     encoding: str | None = None
@@ -67,10 +75,46 @@ class _Genetic(ELMBase):
     verbose: bool = False
     random_state: RandomState = None
 
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Learn from the rows of X.
+
+        Parameters
+        ----------
+        X, y, sample_weight : as for `ELMRegressor.fit`
+        groups : array of shape (n_rows,), optional
+            Labels of rows that the classic method's `cv` must hold out together.
+        """
+        self._forget()
+        check_name("method", self.method, METHODS)
+        for name in "loss", "cv":
+            if self.method == "hybrid" and getattr(self, name) is not None:
+                raise ValueError(f"{name} is for method='classic' or 'compact', not for 'hybrid'")
+        if groups is not None and (self.method != "classic" or self.cv is None):
+            raise ValueError("groups are for the cv of method='classic'")
+        is_count = isinstance(read_cv(self.cv), int)
+        if self.method == "compact" and self.cv is not None and not is_count:
+            raise ValueError(f"method='compact' takes a number of folds as cv, got {self.cv!r}")
+        return self._fit(X, y, sample_weight, groups)
+
+    def _arrange(self, given: Problem, ordered: bool, groups: ArrayLike | None) -> TrainingRows:
+        if groups is None and (self.cv is None or read_cv(self.cv)):
+            return super()._arrange(given, ordered, groups)
+        classes = not is_regressor(self)
+        splits = draw_splits(self.cv, given, groups, classes)
+        whole = counted_rows(given)
+        singles = np.arange(len(whole.X))
+        return SplitRows(whole, singles, self._inputs(whole.X), ordered, classes, splits=splits)
+
     def _fit_rows(
         self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator, started: float
     ) -> None:
-        method = check_name("method", self.method, METHODS)
+        method = METHODS[self.method]
         evolved = method(self._scale(rows, scaling), self._settings(rows, started), rng)
         if evolved.front:
             self._adopt_front(evolved.front, rows, scaling, rng)
@@ -84,6 +128,10 @@ class _Genetic(ELMBase):
         if self.time_limit is not None:
             check_number("time_limit", self.time_limit, 0, np.inf, "()")
         _, Y, weights, _ = rows.whole
+        loss = self.loss
+        if loss is not None:
+            is_flat = is_regressor(self) and self.target_ndim_ == 1
+            loss = read_loss(loss, self.classes_ if rows.classes else None, is_flat)
         return Settings(
             self.n_hidden,
             self.activation,
@@ -93,7 +141,9 @@ class _Genetic(ELMBase):
             self.time_limit,
             self._search_plan(),
             started,
-            units=Units(Y, Unscaling.learn(Y, weights)) if is_regressor(self) else None,
+            loss,
+            read_cv(self.cv),
+            Units(Y, Unscaling.learn(Y, weights)) if is_regressor(self) else None,
         )
 
     def _search_plan(self) -> SearchPlan:
@@ -146,16 +196,31 @@ class GAELMRegressor(_Genetic, Regressor):
     Parameters
     ----------
     n_hidden : int, optional
-        The neurons of the classic network, or of the hybrid's wide layer.
-    method : {"hybrid", "classic"}, default="hybrid"
-        "classic" evolves the bits of W on the training RMSE. "hybrid" predicts better: it blends
-        a wide layer, whose recipe evolves, with small refined networks and a linear part.
-    selection, crossover, mutation : name or callable, optional
+        The neurons of the classic network or of the hybrid's wide layer; the most of a compact one.
+    method : {"hybrid", "classic", "compact"}, default="hybrid"
+        "classic" evolves the input weights of one network. "hybrid" predicts best: it blends
+        several kinds of hidden layer. "compact" evolves which inputs and how many neurons.
+    loss : {"rmse", "mae", "mape"} or callable, optional
+        What the classic or compact search minimises; by default the RMSE. A function is called as
+        `loss(y, prediction)`, in the targets' units.
+    cv : int, "loo", splitter or iterable of (train, test), optional
+        Makes the classic search score held-out rows. A number or "loo" keeps repeated inputs
+        together, and in time order holds out runs of rows. A splitter sees the rows as given.
+        "compact" takes only a number.
+    algorithm : name or callable, optional
+        The optimiser, as for `evolve`. By default "ga", or "nsga2" for "compact".
+    algorithm_settings : dict, optional
+        The optimiser's own settings, such as `{"inertia": 0.6}` for "pso".
+    encoding, selection, crossover, mutation : optional
         As for `make_toolbox`.
-    population_size, generations : int, optional
-        The size of the search.
+    crossover_rate, mutation_rate, death_rate, tournament_size : optional
+        As for `make_toolbox`. A setting that the optimiser or operator has no use for is refused.
+    cxpb, mutpb, elitism, population_size, generations, evaluations : optional
+        As for `evolve`.
     refine_steps : int, default=120
-        Gradient steps at each penalty for the hybrid's small networks; 0 leaves them out.
+        How long gradients refine the hybrid's small networks, which 0 leaves out, and compact ones.
+    time_limit : float, optional
+        The seconds that `fit` may take. A fit that this cuts short depends on the machine's speed.
     verbose : bool, default=False
         Whether to show a progress bar.
     activation, p, C, ordered, random_state, tau
@@ -165,6 +230,11 @@ class GAELMRegressor(_Genetic, Regressor):
     ----------
     history_ : DataFrame
         The log of the search, which `plot_convergence` draws.
+    front_ : DataFrame
+        For "compact", the models that no other beats in size and held-out loss: the counts
+        `inputs` and `neurons`, the `loss`, and the fitted `model`.
+    support_ : array of bool
+        For "compact", which columns of X the model uses.
 
     Examples
     --------
@@ -185,10 +255,17 @@ class GAELMClassifier(_Genetic, Classifier):
 
     Parameters
     ----------
-    n_hidden, method, activation, p, C, selection, crossover, mutation
+    n_hidden, method, activation, p, C, cv, algorithm, algorithm_settings, encoding
         As for `GAELMRegressor`.
-    population_size, generations, refine_steps, ordered, verbose, random_state
+    selection, crossover, mutation, crossover_rate, mutation_rate, death_rate, tournament_size
         As for `GAELMRegressor`.
+    cxpb, mutpb, elitism, population_size, generations, evaluations
+        As for `GAELMRegressor`.
+    refine_steps, time_limit, ordered, verbose, random_state
+        As for `GAELMRegressor`.
+    loss : {"error", "log_loss", "rmse", "mae"} or callable, optional
+        By default the RMSE of class codes for "classic", and the log loss for "compact". A function
+        is called with the true and the predicted labels.
     class_weight : dict or "balanced", optional
         As for `ELMClassifier`.
     """

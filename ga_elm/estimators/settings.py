@@ -1,21 +1,17 @@
 """What a user asks of a GA-ELM, as its methods receive it."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import pandas as pd
 
 from ..data.scaling import Unscaling
-from ..runtime.types import Floats, Indices, Mask
+from ..objectives.losses import LossFunction
+from ..runtime.types import Floats, Mask
 from .base import ActivationName
 from .search_plan import SearchPlan
 from .training import Learnt
-
-# A function is given targets and predictions as matrices: in the targets' units, or as class codes.
-Loss: TypeAlias = str | Callable[[Floats, Floats], float]
-Splits: TypeAlias = list[tuple[Indices, Indices]]  # Training and test rows of `TrainingRows.whole`.
 
 
 class Units(NamedTuple):
@@ -37,8 +33,8 @@ class Settings:
     time_limit: float | None
     search: SearchPlan
     started: float  # When `fit` was entered, on the clock of `time.perf_counter`.
-    loss: Loss | None = None
-    cv: int | str | Splits | None = None
+    loss: str | LossFunction | None = None  # As `read_loss` gives it.
+    cv: int | str | None = None  # As `read_cv` gives it.
     units: Units | None = None
 
     def deadline(self, share: float = 1.0) -> float:

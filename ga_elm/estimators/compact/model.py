@@ -90,8 +90,6 @@ def _check(settings: Settings, rows: TrainingRows) -> None:
     if settings.n_hidden is not None:
         check_integer("n_hidden", settings.n_hidden, 1)
     check_size(settings.n_hidden or MOST_NEURONS, 2 * rows.whole.X.size, copies=32)
-    if not isinstance(settings.cv, int | None):
-        raise ValueError("method='compact' takes only a number of folds as cv")
     if "encoding" in settings.search:
         raise ValueError("method='compact' has an encoding of its own; leave encoding at None")
 
