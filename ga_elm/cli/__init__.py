@@ -1,4 +1,8 @@
-"""The `ga-elm` command: the only place that prints or sets an exit code."""
+"""The `ga-elm` command: the only place that prints or sets an exit code.
+
+A command is a module of this package with `configure(parser)` and `run(**options)`, and a line
+in `COMMANDS`. Only the chosen one is imported, so that the others cost no time.
+"""
 
 import argparse
 import importlib
@@ -7,63 +11,77 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
-# Each is a module with `configure(parser)` and `run(...)`, imported only when it is chosen.
 COMMANDS = {
     "demo": "compare operators on bundled real data",
     "fit": "train a model on a table, and score it on held-out rows",
     "predict": "apply a saved model to a table",
     "compare": "compare the usual models with the ELMs on a table",
-    "study": "compare operators and settings, with statistics",
+    "study": "compare optimisers, operators and settings, with statistics",
     "report": "rebuild a study's report from its stored runs",
     "plot": "draw saved logs",
 }
-
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"ga-elm: error: {message} (see {self.prog} --help)\n")
+# Exit codes, as shells and argparse have them.
+_FAILED = 1
+_BAD_USAGE = 2
+_INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command that the arguments name, and return its exit code."""
     arguments = list(sys.argv[1:] if argv is None else argv) or ["--help"]
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # A console may lack a column name's letters.
             stream.reconfigure(errors="backslashreplace")
-    parser = _Parser(prog="ga-elm", description="Evolve Extreme Learning Machines.")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
     try:
-        for name, summary in COMMANDS.items():
-            # Flags that are not given stay absent, so that defaults live in signatures alone.
-            command = commands.add_parser(
-                name, help=summary, description=summary, argument_default=argparse.SUPPRESS
-            )
-            if name == arguments[0]:
-                module = importlib.import_module(f".{name}", __name__)
-                module.configure(command)
-        options = vars(parser.parse_args(arguments))
-        with warnings.catch_warnings():
-            warnings.showwarning = _show_warning
-            module.run(**options)
+        _run(arguments)
     except KeyboardInterrupt:
         print("ga-elm: interrupted", file=sys.stderr)
-        return 130
+        return _INTERRUPTED
     except BrokenPipeError:  # As in `| head`. Python would complain again when it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+        return _FAILED
     except Exception as error:
         print(f"ga-elm: error: {' '.join(_explain(error).split())}", file=sys.stderr)
-        return 1
+        return _FAILED
     return 0
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(_BAD_USAGE, f"ga-elm: error: {message} (see {self.prog} --help)\n")
+
+
+def _run(arguments: list[str]) -> None:
+    parser = _Parser(prog="ga-elm", description="Evolve Extreme Learning Machines.")
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            # Flags that are not given stay absent, so that defaults live in signatures alone.
+            argument_default=argparse.SUPPRESS,
+            conflict_handler="resolve",  # A command may redefine a shared flag.
+        )
+        if name == arguments[0]:
+            command = importlib.import_module(f".{name}", __name__)
+            command.configure(subparser)
+    options = vars(parser.parse_args(arguments))  # Exits unless a command was named.
+    with warnings.catch_warnings():
+        warnings.showwarning = _show_warning
+        command.run(**options)
 
 
 def _explain(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{error.filename}: {error.strerror}"
-    expected = isinstance(error, ValueError | OSError | MemoryError) and str(error)
-    return expected or f"{type(error).__name__}: {error}"
+    if isinstance(error, ValueError | OSError | MemoryError) and str(error):
+        return str(error)
+    return f"{type(error).__name__}: {error}"  # Unforeseen, so its type is a clue.
 
 
-def _show_warning(message: Any, *_: Any, **__: Any) -> None:
-    print(f"ga-elm: warning: {str(message).strip().splitlines()[0]}", file=sys.stderr)
+def _show_warning(message: Warning | str, *_where: object, **_more: object) -> None:
+    first_line = str(message).strip().partition("\n")[0]
+    print(f"ga-elm: warning: {first_line}", file=sys.stderr)

@@ -1,14 +1,19 @@
+"""`ga-elm demo`: a small study on bundled data, and its convergence figure."""
+
 import argparse
 from pathlib import Path
 
+from ..evaluation.study.report import convergence_figure
 from ..evaluation.study.run import run_study
-from ..evaluation.study.variants import PLAIN_ELM
-from ..reporting.convergence import plot_convergence
-from ..reporting.page import as_text
-from ..reporting.style import new_panels, save_figure
+from ..reporting.style import save_figure
+from ..reporting.tables import as_text
+from ..runtime.files import Document
 from .output import add_output, staged
 
-_VARIANTS = {
+_DATASET = "diabetes"
+_REPEATS = 5
+_SETTINGS: Document = {"n_hidden": 8, "C": 0.01, "evaluations": 3000}
+_VARIANTS: dict[str, Document] = {
     "classic: death list, per gene": {},
     "DEAP: tournament, two-point, bit flip": {
         "selection": "tournament",
@@ -17,6 +22,7 @@ _VARIANTS = {
     },
     "best-neurons crossover": {"crossover": "best_neurons"},
 }
+_HEADINGS = {"train_loss": "training RMSE", "test_loss": "test RMSE", "seconds": "seconds"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,22 +30,22 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_output(parser, "the folder for the logs and convergence.png; by default a new one")
 
 
-def run(out: Path | None = None, overwrite: bool = False, **seed: int) -> None:
+def run(out: Path | None = None, overwrite: bool = False, seed: int = 0) -> None:
     with staged("demo", out, overwrite) as folder:
-        print("Evolving ELMs on scikit-learn's diabetes data. The first run also compiles.")
-        settings: dict = {"n_hidden": 8, "C": 0.01, "repeats": 5, "evaluations": 3000, **seed}
-        study = run_study("diabetes", _VARIANTS, folder, progress=True, report=False, **settings)
+        print(f"Evolving ELMs on scikit-learn's {_DATASET} data. The first run also compiles.")
+        study = run_study(
+            _DATASET,
+            _VARIANTS,
+            folder,
+            repeats=_REPEATS,
+            seed=seed,
+            progress=True,
+            report=False,
+            **_SETTINGS,
+        )
         if len(study.failures):
             raise ValueError(study.failures.error.iloc[0])
-        logs = study.logs("diabetes")
-        del logs[PLAIN_ELM]
-        figure, (train, test) = new_panels(1, 2, 10, 4)
-        plot_convergence(logs, "evaluations", "best", train)
-        plot_convergence(logs, "evaluations", "test", test).get_legend().remove()
-        test.sharey(train)
-        test.autoscale()
-        save_figure(figure, folder / "convergence.png")
-        names = {"train_loss": "training RMSE", "test_loss": "test RMSE", "seconds": "seconds"}
-        medians = study.runs.groupby("variant", sort=False)[list(names)].median().round(3)
-        print(f"\n{as_text(medians.rename(columns=names).reset_index())}\n")
-        print(f"Medians of {settings['repeats']} splits. `ga-elm study` tests such differences.")
+        save_figure(convergence_figure(study, _DATASET), folder / "convergence.png")
+        medians = study.runs.groupby("variant", sort=False)[list(_HEADINGS)].median().round(3)
+        print(f"\n{as_text(medians.rename(columns=_HEADINGS).reset_index())}\n")
+        print(f"Medians of {_REPEATS} splits. `ga-elm study` tests such differences.")

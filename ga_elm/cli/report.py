@@ -1,3 +1,5 @@
+"""`ga-elm report`: a study's report, from its stored runs."""
+
 import argparse
 
 from ..evaluation.study.results import Study
@@ -14,9 +16,12 @@ def run(folder: str) -> None:
 
 
 def conclude(study: Study) -> None:
-    print(f"{study.verdict()}\nThe report is {study.folder / 'report.html'}")
-    if count := len(study.failures):
-        first = study.failures.iloc[0]
+    """Print the verdict, and fail if any run did."""
+    print(study.verdict())
+    print(f"The report is {study.folder / 'report.html'}")
+    failures = study.failures
+    if len(failures):
+        first = failures.iloc[0]
         raise ValueError(
-            f"{count} runs failed, first {first.variant} on {first.dataset}: {first.error}"
+            f"{len(failures)} runs failed, first {first.variant} on {first.dataset}: {first.error}"
         )

@@ -4,14 +4,28 @@ import base64
 import re
 from html import escape
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
-from tabulate import tabulate
+from matplotlib.figure import Figure
 
-from ..runtime.files import atomic_write, write_text
+from ..runtime.files import write_together
 from .style import render
+from .tables import as_latex, as_markdown, as_text
 
+REPORT = "report.html"
+_SCREEN_PIXELS_PER_INCH = 135  # A figure as wide as a journal's page then fills the report's.
+_FORMATS = {"figures": ("png", "pdf"), "tables": ("md", "tex")}
+# A report names its own files, so that the next one can remove those that it has no use for.
+_OWN_FILE = re.compile(r'<figure id="((?:figures|tables)/[\w=-]+)">')
+# Those of version 0.1 did not. These are the ones that they wrote for some data only.
+_UNNAMED_FILES = [
+    "figures/confusion",
+    "figures/convergence",
+    "figures/roc",
+    "tables/failures",
+    *(f"figures/errors-{target}" for target in range(1, 7)),
+]
+_OUR_MARK = '<p class="lead">'
 _STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c2330; background: #fff;
        max-width: 62rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
@@ -40,63 +54,63 @@ class Page:
     def paragraph(self, text: str) -> None:
         self._body.append(f"<p>{escape(text)}</p>")
 
-    def figure(self, name: str, figure: Any, caption: str) -> None:
-        self._files[f"figures/{name}.png"] = png = render(figure, "png")
+    def details(self, lines: list[str]) -> None:
+        """The first line, with the others folded away beneath it."""
+        items = "".join(f"<li>{escape(line)}</li>" for line in lines[1:])
+        self._body.append(
+            f"<details><summary>{escape(lines[0])}</summary><ul>{items}</ul></details>"
+        )
+
+    def figure(self, name: str, figure: Figure, caption: str) -> None:
+        png = render(figure, "png")
+        self._files[f"figures/{name}.png"] = png
         figure.set_layout_engine("none")  # Laying it out again would double the time.
         self._files[f"figures/{name}.pdf"] = render(figure, "pdf")
         source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-        width = round(96 * figure.get_figwidth())
-        self._captioned(caption, f'<img src="{source}" width="{width}" alt="{escape(caption)}">')
+        width = round(_SCREEN_PIXELS_PER_INCH * figure.get_figwidth())
+        image = f'<img src="{source}" width="{width}" alt="{escape(caption)}">'
+        self._captioned(f"figures/{name}", caption, image)
 
     def table(self, name: str, table: pd.DataFrame, caption: str, folded: bool = False) -> None:
         self._files[f"tables/{name}.md"] = as_markdown(table).encode()
-        self._files[f"tables/{name}.tex"] = _as_latex(table).encode()
+        self._files[f"tables/{name}.tex"] = as_latex(table).encode()
         html = as_text(table, "html")
-        self._captioned(
-            caption, f"<details><summary>Show</summary>{html}</details>" if folded else html
-        )
+        if folded:
+            html = f"<details><summary>Show</summary>{html}</details>"
+        self._captioned(f"tables/{name}", caption, html)
+
+    def attach(self, name: str, content: bytes) -> None:
+        """A further file that is written with the report, or not at all."""
+        self._files[name] = content
 
     def write(self, folder: Path) -> Path:
-        for name, content in self._files.items():
-            with atomic_write(folder / name) as file:
-                file.write(content)
+        """Replace the folder's report and its files, all together."""
         head = (
             '<!doctype html><html lang="en"><meta charset="utf-8">'
             '<meta name="viewport" content="width=device-width, initial-scale=1">'
             f"<title>{self._title}</title><style>{_STYLE}</style>"
         )
-        write_text(folder / "report.html", "\n".join([head, *self._body, "</html>"]))
-        return folder / "report.html"
+        html = "\n".join([head, *self._body, "</html>"])
+        contents = {folder / name: content for name, content in self._files.items()}
+        contents[folder / REPORT] = html.encode()
+        write_together(contents, remove=report_files(folder))
+        return folder / REPORT
 
-    def _captioned(self, caption: str, html: str) -> None:
-        self._body.append(f"<figure><figcaption>{escape(caption)}</figcaption>{html}</figure>")
-
-
-def number(value: Any, digits: int = 4) -> str:
-    if not isinstance(value, float):
-        return " ".join(str(value).split())
-    return (
-        "–"
-        if value != value
-        else f"{value:.0f}"
-        if 10**digits <= abs(value) < 1e9
-        else f"{value:.{digits}g}"
-    )
+    def _captioned(self, name: str, caption: str, html: str) -> None:
+        self._body.append(
+            f'<figure id="{escape(name)}"><figcaption>{escape(caption)}</figcaption>{html}</figure>'
+        )
 
 
-def as_text(table: pd.DataFrame, style: str = "simple") -> str:
-    cells = table.astype(object).map(number).to_numpy()
-    return tabulate(cells, [*map(number, table.columns)], style, disable_numparse=True)
-
-
-def as_markdown(table: pd.DataFrame) -> str:
-    def plain(value: Any) -> str:
-        return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", number(value))
-
-    return as_text(table.astype(object).map(plain).rename(columns=plain), "github") + "\n"
-
-
-def _as_latex(table: pd.DataFrame) -> str:
-    # After a row's closing \\, LaTeX would read a leading [ or * as that command's argument.
-    latex = re.sub(r"(?m)^ (?=[\[*])", " {}", as_text(table, "latex_booktabs"))
-    return latex.replace("|", r"\textbar{}") + "\n"
+def report_files(folder: Path) -> list[Path]:
+    """The figures and tables of the report in `folder`. Files that the user added are not."""
+    if not (folder / REPORT).is_file():
+        return []
+    html = (folder / REPORT).read_text(encoding="utf-8", errors="replace")
+    if _OUR_MARK not in html:  # Another program's report.
+        return []
+    files = []
+    for name in _OWN_FILE.findall(html) or _UNNAMED_FILES:
+        kind = name.partition("/")[0]
+        files += [folder / f"{name}.{suffix}" for suffix in _FORMATS[kind]]
+    return files

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,9 @@ import oracles
 import pandas as pd
 import pytest
 
+import ga_elm
 from ga_elm.cli import COMMANDS, main
+from ga_elm.cli.output import staged
 
 
 @pytest.fixture
@@ -39,7 +42,7 @@ def test_fit_then_predict(table, run):
     assert "150 rows, 4 features, target 容量 (regression)" in run("fit data.csv --out out")
     scores = json.loads(Path("out/metrics.json").read_text())
     assert scores["test"]["rmse"] < scores["baselines"]["linear model"]["test"]["rmse"] / 2
-    assert Path("out/report.html").read_text(encoding="utf-8").count("<img") == 3
+    assert Path("out/report.html").read_text(encoding="utf-8").count("<img") == 4
     held_out = pd.read_csv("out/predictions.csv")
     predictions = read(run("predict out/model.npz data.csv")).prediction
     np.testing.assert_allclose(predictions[held_out.row - 1], held_out.prediction)
@@ -81,10 +84,10 @@ def test_several_targets(table, run):
 
 def test_earlier_results_stay_whole(table, run):
     run("fit data.csv --model elm --out out")
-    before = {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+    before = files_in("out")
     assert "--overwrite" in run("fit data.csv --out out", 1)
     run("fit data.csv --out out --overwrite --n-hidden 0", 1)
-    assert {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()} == before
+    assert files_in("out") == before
     run("fit data.csv --model elm --seed 1 --out out --overwrite")
     assert Path("out/model.npz").read_bytes() != before[Path("out/model.npz")]
 
@@ -100,6 +103,9 @@ def test_earlier_results_stay_whole(table, run):
         ("fit data.csv --model elm --n-hidden 9000000", "GiB"),
         ("predict data.csv data.csv", "not a ga_elm model"),
         ("study data.csv --selection a,b", "unknown selection 'a'"),
+        ("study data.csv --crossover two_point --crossover-rate .2,.8", "not use crossover_rate"),
+        ("fit data.csv --class-weight balanced", "is for classes"),
+        ("fit iris --class-weight 7=2", "a label from 0, 1, 2"),
         ("plot data.csv", "not a ga_elm log"),
     ],
 )
@@ -108,9 +114,14 @@ def test_an_error_is_one_line_with_its_cause(table, run, command, cause):
     assert cause in line
 
 
-@pytest.mark.parametrize(("source", "models"), [("data.csv", 13), ("iris", 12)])
-def test_compare(table, run, source, models):
+@pytest.mark.parametrize("source", ["data.csv", "iris"])
+def test_compare_resumes(table, run, source):
     run(f"compare {source} --repeats 1 --out out")
+    scores = Path("out/scores.csv").read_bytes()
+    run(f"compare {source} --repeats 1 --out out")
+    assert Path("out/scores.csv").read_bytes() == scores  # With the times: nothing ran again.
+    assert "different protocol" in run(f"compare {source} --seed 1 --out out", 1)
+    models = len(ga_elm.standard_models(source == "iris"))
     assert pd.read_csv("out/metrics.csv").iloc[:, 1:5].notna().sum().tolist() == [models] * 4
 
 
@@ -118,12 +129,78 @@ def test_study_report_and_plot(table, run):
     flags = "--selection death_list,sus --bits 5,8 --repeats 2 --evaluations 100 --out out"
     assert "too few repeats" in run(f"study data.csv {flags}")
     runs = pd.read_csv("out/runs.csv")
-    assert (len(runs), set(runs.bits)) == (12, {5, 8, 16})
+    assert (len(runs), set(runs.bits.dropna())) == (12, {5, 8})
     Path("out/report.html").unlink()
     run("report out")
     assert Path("out/report.html").exists()
+    next(Path("out/logs").glob("*/*")).joinpath("._0.csv").write_bytes(b"\0\5")
     run("plot out/logs --x time --out figure.pdf")
     assert Path("figure.pdf").read_bytes().startswith(b"%PDF")
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+def test_a_file_that_is_open_elsewhere_leaves_the_old_results_and_keeps_the_new(
+    table, run, monkeypatch
+):
+    def replace(source, target, real=os.replace):
+        if Path(target).resolve() == Path("out/predictions.csv").resolve():
+            raise PermissionError(13, "Permission denied", str(target))
+        real(source, target)
+
+    run("fit data.csv --model elm --out out")
+    before = files_in("out")
+    monkeypatch.setattr(os, "replace", replace)
+    error = run("fit data.csv --model elm --seed 1 --out out --overwrite", 1)
+    assert "predictions.csv: Permission denied" in error
+    assert error.strip().endswith("out-2")
+    assert files_in("out") == before
+    assert len(files_in("out-2")) == len(before)
+
+
+def test_overwriting_leaves_no_stale_figure_and_spares_the_users(table, run):
+    run("fit data.csv --model classic-ga-elm --generations 1 --out out")
+    Path("out/figures/mine.png").touch()
+    run("fit iris --model elm --out out --overwrite")
+    figures = {path.stem for path in Path("out/figures").iterdir()}
+    assert figures == {"confusion", "roc", "importance", "mine"}
+
+
+def test_the_scratch_folder_is_as_open_to_others_as_any_folder(tmp_path):
+    (tmp_path / "usual").mkdir()
+    with staged("fit", tmp_path / "out", overwrite=False) as scratch:
+        assert scratch.stat().st_mode == (tmp_path / "usual").stat().st_mode
+
+
+def test_fit_takes_an_optimiser_rates_and_class_weights(table, run):
+    run("fit data.csv --algorithm pso --inertia 0.5 --generations 2 --out pso")
+    model = ga_elm.load_model("pso/model.npz")[-1]
+    assert (model.method, model.algorithm) == ("classic", "pso")
+    assert model.algorithm_settings == {"inertia": 0.5}
+    flags = (
+        "--generations 2 --encoding real --encoding utf-8 --mutation-rate 0.2 --class-weight 2=3"
+    )
+    assert "Precision" in run(f"fit iris --model classic-ga-elm {flags} --out ga")
+    model = ga_elm.load_model("ga/model.npz")[-1]
+    assert (model.encoding, model.mutation_rate, model.class_weight) == ("real", 0.2, {2: 3})
+
+
+def test_a_study_of_optimisers_takes_the_users_own(table, run):
+    Path("mine.py").write_text(
+        "def centre(problem): problem(0 * problem.lower)\n"
+        "def stop(run): return run.generation >= 1\n"
+        "def bowl(x): return x @ x\n"
+    )
+    flags = "--algorithm ga,pso,mine.py:centre --encoding binary,real --callbacks mine.py:stop"
+    run(f"study data.csv {flags} --n-hidden 3 --repeats 1 --evaluations 200 --out out")
+    runs = pd.read_csv("out/runs.csv")
+    assert runs.algorithm.tolist()[:4] == ["ga", "ga", "pso", "centre"]
+    assert runs.generations.tolist()[:3] == [1, 1, 1]
+    flags = "--algorithm de --dimension 3 --repeats 1 --evaluations 100"
+    run(f"study ackley mine.py:bowl {flags} --out functions")
+    assert set(pd.read_csv("functions/runs.csv").dataset) == {"ackley", "bowl"}
 
 
 def test_demo_runs_twice(table, run):

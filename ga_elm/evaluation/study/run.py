@@ -1,117 +1,125 @@
-"""Operator studies: variants × data sets × repeats."""
+"""Runs a study: variants × data sets × repeats."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence
 
-import joblib
-from filelock import FileLock, Timeout
-from tqdm import tqdm
-
-from ...data.dataset import Dataset, load_dataset
-from ...runtime.checks import check_integer
-from ...runtime.files import PathLike
-from ...runtime.fingerprint import fingerprint
-from ..runner import run_trials
+from ...runtime.checks import check_integer, check_number
+from ...runtime.files import Document, PathLike
+from ..running import Store, check_jobs, run_tasks
+from ..running.cluster import ClientOrAddress
+from .plan import make_plan
+from .problems import Sources, load_sources
 from .results import Study
-from .store import Store
-from .trial import Protocol, Trial
-from .variants import Settings, describe, label_variants
+from .stored import read_design, read_records, study_store
+from .trial import Protocol
+from .variants import Variants
+
+_DEFAULT_EVALUATIONS = 5000  # A hundred generations of the default population.
 
 
 def run_study(
-    datasets: Any,
-    variants: Mapping[str, Settings] | Iterable[Settings],
+    datasets: Sources,
+    variants: Variants,
     out: PathLike,
     *,
     repeats: int = 20,
     evaluations: int | None = None,
     seconds: float | None = None,
     test_size: float = 0.2,
-    ordered: bool = False,
+    ordered: bool | None = None,
     seed: int = 0,
+    reference_point: Sequence[float] | None = None,
     jobs: int = 1,
-    client: Any = None,
+    client: "ClientOrAddress | None" = None,
     progress: bool = False,
     report: bool = True,
-    **shared: Any,
+    **shared: object,
 ) -> Study:
-    """Run each variant on each data set, beside random search and a plain ELM, and report.
+    """Run each variant on each data set or function, beside the baselines, and report.
 
-    Runs are stored in the folder `out` as they finish, and a second call does what is missing.
+    Runs are stored as they finish, and a second call does only what is missing.
 
     Parameters
     ----------
-    datasets : anything that `load_dataset` takes, a list of such, or a dict of them by name
+    datasets : a table or a function, a list of either, or a dict of either by name
+        A table is anything that `load_dataset` takes. A function is anything that `make_toolbox`
+        takes, or the name of a `ShiftedFunction`.
     variants : dicts of settings, in a list (see `grid`) or in a dict by label
-        Settings are those of `ELMFitness` and `make_toolbox`, and `population_size`, `cxpb`,
-        `mutpb` and `elitism`. Keyword arguments give settings that all variants share.
-    evaluations, seconds : each run's budget; by default 5,000 evaluations
-    test_size, ordered : the share of rows held out, and whether they are the last ones
-    jobs : local processes, or -1 for one per core
-    client : a Dask client, or a scheduler's address
-    report : whether to write runs.csv and report.html, as `Study.report` does
+        Settings are those of `ELMFitness`, of `make_toolbox` and of the optimiser, and `algorithm`,
+        `population_size`, `callbacks` and `genes`. One that the variant does not use is refused.
+    out : path
+        The study's folder.
+    repeats : int
+    evaluations : int, optional
+        Each run's budget. It is 5,000 if `seconds` is not given either.
+    seconds : float, optional
+        Each run's budget of time.
+    test_size : float
+        The share of rows held out.
+    ordered : bool, optional
+        Whether those are the last rows. By default they are if a date column is in order, and a
+        stored study keeps its own choice.
+    seed : int
+    reference_point : list of float, optional
+        For a function with several losses: the point from which every hypervolume is measured.
+        By default it lies just beyond the worst losses of some random points.
+    jobs : int
+        Local processes, or -1 for one per core.
+    client : distributed.Client or str, optional
+        A Dask client, or a scheduler's address.
+    progress : bool
+        Whether to show a progress bar.
+    report : bool
+        Whether to write runs.csv and report.html, as `Study.report` does.
+    **shared
+        Settings for every variant that uses them, such as a function's `shape` and `bounds`.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import ga_elm
+    >>> variants = ga_elm.grid(algorithm=["ga", "cma_es"])
+    >>> with tempfile.TemporaryDirectory() as out:
+    ...     study = ga_elm.run_study("sphere", variants, out, repeats=8, report=False)
+    >>> study.verdict()
+    "cma_es wins on sphere: its loss is significantly below all others'."
     """
     check_integer("repeats", repeats, 1)
     check_integer("seed", seed, 0)
-    check_integer("jobs", jobs := joblib.cpu_count() if jobs == -1 else jobs, 1)
-    if evaluations is None and seconds is None:
-        evaluations = 5000
-    protocol = Protocol(evaluations, seconds, test_size, ordered, seed)
-    sets, variants = _load_all(datasets), label_variants(variants, shared)
-    trials = [
-        Trial(dataset, label, settings, repeat, protocol)
-        for repeat in range(repeats)
-        for dataset in sets
-        for label, settings in variants.items()
-    ]
-    for trial in trials[: len(variants)]:
-        trial.check()
-    varied = dict.fromkeys(name for settings in variants.values() for name in settings)
-    columns = {
-        label: {name: describe(s, name) for name in ("selection", "crossover", "mutation", *varied)}
-        for label, s in variants.items()
-    }
-    design = {
-        "protocol": asdict(protocol),
-        "datasets": {data.name: fingerprint(data) for data in sets},
-        "variants": {
-            label: {"settings": columns[label], "fingerprint": fingerprint(settings)}
-            for label, settings in variants.items()
-        },
-    }
+    check_number("test_size", test_size, 0, 1, "()")
+    check_jobs(jobs)
+    if evaluations is not None:
+        check_integer("evaluations", evaluations, 1)
+        evaluations = int(evaluations)  # JSON takes no NumPy integer.
+    elif seconds is None:
+        evaluations = _DEFAULT_EVALUATIONS
+    protocol = Protocol(evaluations, seconds, test_size, ordered, int(seed))
+    point = None if reference_point is None else [float(loss) for loss in reference_point]
+    variants = variants if isinstance(variants, Mapping) else list(variants)
 
-    store = Store(Path(out))
-    store.folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(store.folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise ValueError(
-            f"another study is running in {out}; wait, or choose another folder"
-        ) from None
-    with lock:
-        store.start(design)
-        done = store.finished()
-        missing = [t for t in trials if (t.dataset.name, t.variant, t.repeat) not in done]
-        results = run_trials(missing, jobs, client)
-        counts = {"total": len(trials), "initial": len(trials) - len(missing), "unit": "run"}
-        for trial, outcome in tqdm(results, disable=not progress, **counts):
-            scores, log = ({"error": outcome}, None) if isinstance(outcome, str) else outcome
-            key = {"dataset": trial.dataset.name, "variant": trial.variant, "repeat": trial.repeat}
-            store.add(key | columns[trial.variant] | scores, log)
+    store = study_store(out)
+    stored = read_design(store) if store.design_path.exists() else None
+    plan = make_plan(load_sources(datasets, shared), variants, shared, protocol, point, stored)
+    plan.check()
+    with store.locked():
+        if not store.design_path.exists():
+            store.adopt(plan.design())
+        design = read_design(store)
+        store.check_same(plan.design_as_stored(design), design)
+        _set_aside_incomparable(store, design, repeats)
+        run_tasks(plan.tasks(design, repeats), store, jobs=jobs, client=client, progress=progress)
         study = Study(out)
         if report:
             study.report()
     return study
 
 
-def _load_all(datasets: Any) -> list[Dataset]:
-    if isinstance(datasets, Mapping):
-        sets = [load_dataset(source, name=str(name)) for name, source in datasets.items()]
-    else:
-        sets = [*map(load_dataset, datasets if isinstance(datasets, list) else [datasets])]
-    names = [data.name for data in sets]
-    if not names or len(set(names)) < len(names):
-        raise ValueError(f"a study needs data sets with different names, got {names}")
-    return sets
+def _set_aside_incomparable(store: Store, design: Document, repeats: int) -> None:
+    """Runs that were scored on another loss kept no weights, so they have to be done again."""
+    for name, record in read_records(store, design).items():
+        loss = design["scoring"][record["dataset"]]["loss"]
+        if record.get("scored_on", loss) != loss and record["repeat"] < repeats:
+            store.set_aside(name)

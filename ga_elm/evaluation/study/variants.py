@@ -1,90 +1,154 @@
-"""What a study compares: labelled sets of settings."""
+"""What a study compares: labelled sets of settings, and the baselines beside them."""
 
-import inspect
 import itertools
 from collections.abc import Iterable, Mapping
-from functools import partial
-from typing import Any
+from typing import TypeAlias
 
-from ...objectives.recipe import RecipeFitness
-from ...objectives.weights import ELMFitness
-from ...search.operators.mutation import mutRedraw
-from ...search.toolbox import make_toolbox
+from ...runtime.fingerprint import fingerprint
+from .settings import (
+    FITNESS_SETTINGS,
+    Settings,
+    applies,
+    describe,
+    known_names,
+    pick,
+    used,
+    value_of,
+)
 
-Settings = dict[str, Any]
+Variants: TypeAlias = Mapping[str, Settings] | Iterable[Settings]
 
-RANDOM_SEARCH, PLAIN_ELM = BASELINES = ("random search", "plain ELM")
-FITNESS_SETTINGS = ("n_hidden", "activation", "p", "C", "intercept", "tau")
-GENES = {"weights": ELMFitness, "recipe": RecipeFitness}
-TOOLBOX_SETTINGS = tuple(inspect.signature(make_toolbox).parameters)[2:]
-EVOLVE_SETTINGS = ("population_size", "cxpb", "mutpb", "elitism")
-_DEFAULTS = {"genes": "weights"} | {
-    name: parameter.default
-    for function in (ELMFitness, make_toolbox)
-    for name, parameter in inspect.signature(function).parameters.items()
-}
-
-
-def grid(**choices: Iterable[Any]) -> list[Settings]:
-    """Every combination of the values given, as in `grid(selection=[...], bits=[8, 16])`."""
-    lists = [[given] if isinstance(given, str) else given for given in choices.values()]
-    return [dict(zip(choices, values, strict=True)) for values in itertools.product(*lists)]
+RANDOM_SEARCH = "random search"
+PLAIN_ELM = "plain ELM"
+BASELINES = (RANDOM_SEARCH, PLAIN_ELM)
+# Their values need no "name=" in a label, if nothing else varies.
+_SELF_EXPLAINING = ("algorithm", "encoding", "selection", "crossover", "mutation", "activation")
 
 
-def label_variants(
-    variants: Mapping[str, Settings] | Iterable[Settings], shared: Settings
-) -> dict[str, Settings]:
-    """Each variant's whole settings under a label of its own, and then the baselines'."""
-    if not isinstance(variants, Mapping):
-        listed = list(variants)
-        labels = _labels(listed)
-        variants = {
-            label if labels.count(label) == 1 else f"{label} #{index}": settings
-            for index, (label, settings) in enumerate(zip(labels, listed, strict=True), 1)
-        }
-    if not variants:
-        raise ValueError("a study needs at least one variant")
-    known = (*TOOLBOX_SETTINGS, *FITNESS_SETTINGS, *EVOLVE_SETTINGS, "genes")
-    for label, settings in variants.items():
+class Combination(Settings):
+    """A variant from `grid`, which remembers the combinations that it stands for."""
+
+    originals: list[Settings]
+
+
+def grid(**choices: object) -> list[Settings]:
+    """Every combination of the values given, as the variants of a study.
+
+    A combination loses a setting that it has no use for, and copies that then arise are left out.
+
+    Parameters
+    ----------
+    **choices : list of values
+        For any setting that a variant takes. A single value stands for a list of one.
+
+    Returns
+    -------
+    list of dict
+
+    Examples
+    --------
+    >>> import ga_elm
+    >>> for variant in ga_elm.grid(algorithm=["ga", "pso"], bits=[8, 16]):
+    ...     print(variant)
+    {'algorithm': 'ga', 'bits': 8}
+    {'algorithm': 'ga', 'bits': 16}
+    {'algorithm': 'pso'}
+    """
+    lists = [
+        values if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+        for values in choices.values()
+    ]
+    combinations = [dict(zip(choices, values, strict=True)) for values in itertools.product(*lists)]
+    # One that no combination uses is kept: a shared setting may need it, or else it is refused.
+    useful = {name for combination in combinations for name in used(combination)}
+    variants: dict[tuple[tuple[str, int], ...], Combination] = {}
+    for combination in combinations:
+        idle = useful - used(combination).keys()
+        kept = {name: value for name, value in combination.items() if name not in idle}
+        key = tuple((name, id(value)) for name, value in kept.items())
+        if key not in variants:
+            variants[key] = Combination(kept)
+            variants[key].originals = []
+        variants[key].originals.append(combination)
+    return list(variants.values())
+
+
+def whole_variants(variants: Variants, shared: Settings) -> dict[str, Settings]:
+    """Each variant's label, and its settings with those of the shared ones that it uses."""
+    listed = as_list(variants, shared)
+    whole = [used(shared | settings) for settings in listed]
+    labels = [*map(str, variants)] if isinstance(variants, Mapping) else _labels(listed, shared)
+    for label, own, settings in zip(labels, listed, whole, strict=True):
         if label in BASELINES:
             raise ValueError(f"{label!r} is a baseline's label; give the variant another")
+        for name in own:
+            if name not in settings and own[name] is not None:
+                raise ValueError(
+                    f"variant {label!r} does not use {name}: its optimiser, encoding, operators "
+                    "and activation take no such setting"
+                )
+    for name in shared:
+        if shared[name] is not None and not any(name in settings for settings in whole):
+            raise ValueError(f"no variant uses {name}, so it would have no effect")
+    return dict(zip(labels, whole, strict=True))
+
+
+def as_list(variants: Variants, shared: Settings) -> list[Settings]:
+    """The variants without their labels, once it is sure that they hold known settings."""
+    listed = list(variants.values() if isinstance(variants, Mapping) else variants)
+    if not listed:
+        raise ValueError("a study needs at least one variant")
+    for settings in listed:
         if not isinstance(settings, Mapping):
-            raise ValueError(f"variant {label!r} must be a dict of settings, got {settings!r}")
-        if unknown := [name for name in {**shared, **settings} if name not in known]:
-            raise ValueError(f"unknown setting {unknown[0]!r}; choose from {', '.join(known)}")
-    whole = {str(label): {**shared, **settings} for label, settings in variants.items()}
-    # The baselines get the network of the first variant that evolves weights.
-    first = next((s for s in whole.values() if s.get("genes") != "recipe"), {})
-    network = pick(first, (*FITNESS_SETTINGS, "bounds", "population_size"))
-    blind = network | {"selection": "random", "crossover": "none"}
-    return whole | {
-        RANDOM_SEARCH: blind | {"mutation": mutRedraw},
-        PLAIN_ELM: blind | {"mutation": "none"},
+            raise ValueError(f"a variant must be a dict of settings, got {settings!r}")
+    known = known_names(shared | settings for settings in listed)
+    for name in itertools.chain(shared, *listed):
+        if name not in known:
+            raise ValueError(f"unknown setting {name!r}; choose from {', '.join(known)}")
+    return listed
+
+
+def baselines(variants: Iterable[Settings], on_tables: bool) -> dict[str, Settings]:
+    """Random search and, on tables, a plain ELM. Both get the first variant's network."""
+    variants = list(variants)
+    first = next((settings for settings in variants if settings.get("genes") != "recipe"), {})
+    # They minimise the loss on which the study ranks, so a loss that is not shared is not theirs.
+    disputed = [name for name in ("loss", "tau") if not is_shared(variants, name)]
+    names = [name for name in FITNESS_SETTINGS if name not in disputed]
+    network = pick(first, [*names, "shape", "bounds", "population_size"]) | {"algorithm": "random"}
+    return dict.fromkeys(BASELINES if on_tables else [RANDOM_SEARCH], network)
+
+
+def is_shared(variants: Iterable[Settings], name: str) -> bool:
+    return len({fingerprint(value_of(settings, name)) for settings in variants}) == 1
+
+
+def columns(variants: dict[str, Settings]) -> dict[str, dict[str, str | None]]:
+    """Each variant's settings in words, as runs.csv has them. One that is not used is None."""
+    given = itertools.chain(["selection", "crossover", "mutation"], *variants.values())
+    names = list(dict.fromkeys(given))
+    return {
+        label: {name: _words(settings, name) for name in names}
+        for label, settings in variants.items()
     }
 
 
-def pick(settings: Settings, names: Iterable[str]) -> Settings:
-    return {name: settings[name] for name in names if name in settings}
+def _words(settings: Settings, name: str) -> str | None:
+    return describe(value_of(settings, name)) if applies(settings, name) else None
 
 
-def describe(settings: Settings, name: str) -> str:
-    """The setting's value, or its default, as a person would name it."""
-    value = settings.get(name, _DEFAULTS.get(name))
-    if isinstance(value, partial):
-        fixed = ", ".join(f"{key}={item}" for key, item in value.keywords.items())
-        return f"{describe({name: value.func}, name)}({fixed})"
-    if callable(value):
-        return getattr(value, "__name__", type(value).__name__)
-    return f"{value:g}" if isinstance(value, float) else str(value)
-
-
-def _labels(variants: list[Settings]) -> list[str]:
+def _labels(variants: list[Settings], shared: Settings) -> list[str]:
     """Name each variant by the settings in which the variants differ."""
-    names = list(dict.fromkeys(name for settings in variants for name in settings))
-    varying = [name for name in names if len({describe(v, name) for v in variants}) > 1] or names
-    alone = len(varying) == 1 and varying[0] in ("selection", "crossover", "mutation", "activation")
+    names = list(dict.fromkeys(itertools.chain(*variants)))
+    rows = [{name: _words(shared | settings, name) for name in names} for settings in variants]
+    varying = [name for name in names if len({row[name] for row in rows} - {None}) > 1] or names
+    is_plain = len(varying) == 1 and varying[0] in _SELF_EXPLAINING
+    labels = []
+    for row in rows:
+        shown = [name for name in varying if row[name] is not None]
+        parts = [f"{row[name]}" if is_plain else f"{name}={row[name]}" for name in shown]
+        labels.append(", ".join(parts) or "classic")
     return [
-        ", ".join(f"{name}=" * (not alone) + describe(settings, name) for name in varying)
-        or "classic"
-        for settings in variants
+        label if labels.count(label) == 1 else f"{label} #{number}"
+        for number, label in enumerate(labels, start=1)
     ]
