@@ -14,7 +14,17 @@ from .evaluation.study.run import run_study as run_study
 from .evaluation.study.variants import grid as grid
 from .objectives.recipe import RecipeFitness as RecipeFitness
 from .objectives.weights import ELMFitness as ELMFitness
+from .reporting.bars import plot_importance as plot_importance
+from .reporting.bars import plot_scores as plot_scores
+from .reporting.classification import plot_confusion as plot_confusion
+from .reporting.classification import plot_roc as plot_roc
 from .reporting.convergence import plot_convergence as plot_convergence
+from .reporting.front import plot_front as plot_front
+from .reporting.regression import plot_parity as plot_parity
+from .reporting.regression import plot_predictions as plot_predictions
+from .reporting.regression import plot_residuals as plot_residuals
+from .reporting.study import plot_critical_difference as plot_critical_difference
+from .reporting.study import plot_losses as plot_losses
 from .runtime.threads import threads as threads
 from .search.encodings.binary import Codec as Codec
 from .search.evolve import evolve as evolve
