@@ -67,10 +67,15 @@ class Cholesky:
         _call("dpotrs", UPPER, size, B.size // size, self._matrix, self._stride, solved, size)
         return solved
 
-    def inverse_diagonal(self) -> Floats:
-        """The diagonal of A⁻¹, which is the column sums of the squares of L⁻¹."""
+    def inverse_factor(self) -> Floats:
+        """L⁻¹."""
         size = self._size
         inverse = np.tril(self._matrix[:size, :size])
         _call("dtrtri", UPPER, _NON_UNIT, size, inverse, size)
+        return inverse
+
+    def inverse_diagonal(self) -> Floats:
+        """The diagonal of A⁻¹, which is the column sums of the squares of L⁻¹."""
+        inverse = self.inverse_factor()
         diagonal: Floats = np.einsum("ij,ij->j", inverse, inverse)
         return diagonal

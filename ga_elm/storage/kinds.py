@@ -17,12 +17,15 @@ from ..estimators.steps import KeepSign, Neurons, Softmax
 from ..network.activations import Activation
 from ..network.network import Network
 from ..network.steps import Linear, Split, Stretch, Sum
+from ..network.thresholds import Append, Thresholds
+from ..network.kernel.neurons import Radial, Ramps
+from ..objectives.kernel import KernelNetwork
 from .values import Fields, Kind, record
 
 RECORDS = (
     *(Columns, Scaling, Ranking, Unscaling, KeepSign, Softmax, Intervals),
     *(Linear, Stretch, Sum, Split),
-    *(Neurons, Network),
+    *(Neurons, Network, Radial, Ramps, Thresholds, Append, KernelNetwork),
 )
 
 # What a file keeps of an estimator beside its settings, by the name of the attribute, less its "_".

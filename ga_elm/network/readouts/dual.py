@@ -19,6 +19,7 @@ from .expectile import WeightedFit, fit_expectile
 
 # The least ridge, as a share of a Gram matrix's diagonal, that stands clear of float32 rounding.
 FLOAT32_JITTER = 3e-6
+FLOAT64_JITTER = 1e-11
 
 
 @dataclass(frozen=True)
@@ -29,41 +30,27 @@ class _DualFit(WeightedFit):
     factor: Cholesky
 
 
-class DualReadout:
-    """The readout from the Gram matrix of the rows, summed in float32. See `LeaveOneOutReadout`.
+class KernelReadout:
+    """The dual form for any Gram matrix K of the rows. See `LeaveOneOutReadout`.
 
-    An intercept is here a neuron that weighs as much as all others together, so it is very lightly
-    penalised: centre Y first. Where K cannot be factored, the outputs and the evidence are
-    infinite, and the coefficients NaN. Threads may share one readout.
+    Its coefficients are α, a row for each training row. Only K's lower triangle is read, and
+    `jitter` times its diagonal is added to the ridge. Where K cannot be factored, the outputs and
+    the evidence are infinite, and the coefficients NaN. Threads may share one readout.
     """
 
-    def __init__(self, layer: Layer, problem: Problem) -> None:
-        self._layer = layer
+    def __init__(self, K: Floats, problem: Problem, jitter: float = FLOAT64_JITTER) -> None:
+        self._K = K
         self._problem = problem
+        self._jitter = jitter
         self._alphas: dict[float, Floats] = {}
-
-        # Rows and neurons enter H alike, so exchanging them makes the same kernels yield Hᵀ.
-        n = len(problem.X)
-        self._rows_as_neurons = Layer(np.c_[problem.X, np.ones(n), np.zeros(n)], layer.activation)
-        self._neurons_as_rows = Rows.pack(layer.W)
-        summed = self._neurons_as_rows
-        if not layer.activation.function:
-            summed = summed.single_precision()
-        self._K = self._rows_as_neurons.gram(summed)
-        if layer.intercept:
-            self._K += len(layer.W)
 
     def coefficients(self, ridge: float) -> Floats:
         if ridge not in self._alphas:
             try:
                 self._fits(ridge)
             except np.linalg.LinAlgError:
-                return np.full((self._layer.size, self._problem.Y.shape[1]), np.nan)
-        alpha = self._alphas[ridge]
-        beta = self._rows_as_neurons.outputs(self._neurons_as_rows, alpha)
-        if not self._layer.intercept:
-            return beta
-        return np.vstack([len(beta) * alpha.sum(axis=0), beta])
+                return np.full_like(self._problem.Y, np.nan)
+        return self._alphas[ridge]
 
     def left_out(self, ridge: float) -> Floats:
         Y = self._problem.Y
@@ -105,8 +92,37 @@ class DualReadout:
         n = len(weights)
         noise = ridge / weights
         covariance = self._K.copy()
-        covariance[np.diag_indices(n)] += noise + FLOAT32_JITTER * self._K.diagonal()[:n]
+        covariance[np.diag_indices(n)] += noise + self._jitter * self._K.diagonal()[:n]
         factor = Cholesky(covariance, n)
         alpha = factor.solve(targets)
         residuals = (noise * alpha.T).T
         return _DualFit(alpha, ridge * (targets - residuals), residuals, weights, factor)
+
+
+class DualReadout(KernelReadout):
+    """The dual form for a layer, whose K = HHᵀ is summed in float32.
+
+    An intercept is here a neuron that weighs as much as all others together, so it is very lightly
+    penalised: centre Y first.
+    """
+
+    def __init__(self, layer: Layer, problem: Problem) -> None:
+        self._layer = layer
+        # Rows and neurons enter H alike, so exchanging them makes the same kernels yield Hᵀ.
+        n = len(problem.X)
+        self._rows_as_neurons = Layer(np.c_[problem.X, np.ones(n), np.zeros(n)], layer.activation)
+        self._neurons_as_rows = Rows.pack(layer.W)
+        summed = self._neurons_as_rows
+        if not layer.activation.function:
+            summed = summed.single_precision()
+        K = self._rows_as_neurons.gram(summed)
+        if layer.intercept:
+            K += len(layer.W)
+        super().__init__(K, problem, FLOAT32_JITTER)
+
+    def coefficients(self, ridge: float) -> Floats:
+        alpha = super().coefficients(ridge)
+        beta = self._rows_as_neurons.outputs(self._neurons_as_rows, alpha)
+        if not self._layer.intercept:
+            return beta
+        return np.vstack([len(beta) * alpha.sum(axis=0), beta])

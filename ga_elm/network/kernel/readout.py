@@ -1,0 +1,143 @@
+"""A kernel ELM's output weights.
+
+Up to a few thousand rows, every row is a centre and the solution is exact. Beyond, a reduced
+network learns the broad shape from all rows, and exact networks on patches of near rows learn what
+it leaves, much as in E. Snelson and Z. Ghahramani, "Local and global sparse Gaussian process
+approximations", 2007. Time then grows in proportion to the rows.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from ...runtime.threads import thread_map
+from ...runtime.types import Floats, Indices
+from ..problem import Problem
+from ..readouts import KernelReadout, ReducedReadout
+from ..steps import Linear, Split, Step, Sum
+from .basis import Basis, KernelSettings
+from .neurons import Radial, kernel_matrix
+
+MOST_EXACT_ROWS = 4096
+MOST_ROWS = 120_000  # Of more, an evenly spaced sample is used.
+_REDUCED_CENTRES = 600
+_PATCH_ROWS = 1500
+_LEAST_PATCH_SHARE = 0.2  # Patches that earn less are noise, and not worth their neurons.
+_CUT_POSITION = 0.503  # Between two rows; off the middle, where a round number would often lie.
+
+
+class KernelFit(NamedTuple):
+    """A model, and each row's outputs as if it had been left out (NaN for a row not used)."""
+
+    step: Step
+    left_out: Floats
+
+
+def fit_kernel(
+    basis: Basis, settings: KernelSettings, problem: Problem, most_centres: int | None = None
+) -> KernelFit:
+    """Solve the readout for centred targets. `most_centres` asks for a reduced network alone."""
+    if len(problem.X) <= (most_centres or MOST_EXACT_ROWS):
+        return _fit_exact(basis, settings, problem)
+    used = slice(None, None, math.ceil(len(problem.X) / MOST_ROWS))
+    left_out = np.full_like(problem.Y, np.nan)
+    problem = problem.take(used)
+    step, left_out[used] = _fit_reduced(basis, settings, problem, most_centres or _REDUCED_CENTRES)
+    if most_centres:
+        return KernelFit(step, left_out)
+
+    to_points = basis.to_points(settings)
+    residuals = problem._replace(X=to_points.apply(problem.X), Y=problem.Y - left_out[used])
+    patches = fit_patches(residuals, settings.shape, settings.ridge, _PATCH_ROWS)
+    agreement = problem.weights @ (patches.left_out * residuals.Y).sum(axis=1)
+    size = problem.weights @ np.square(patches.left_out).sum(axis=1)
+    if not agreement > _LEAST_PATCH_SHARE * size:
+        return KernelFit(step, left_out)
+    share = min(1.0, agreement / size)
+    left_out[used] += share * patches.left_out
+    both = Sum(((step,), (to_points, patches.step)), np.array([[1.0], [share]]))
+    return KernelFit(both, left_out)
+
+
+def fit_patches(points: Problem, shape: str, ridge: float, most_rows: int) -> KernelFit:
+    """Halve the rows along their longest axis until few are left, and solve each part exactly."""
+    patches: list[Indices] = []
+
+    def divide(rows: Indices) -> Callable[[list[Radial]], Step]:
+        """Collect the patches, and return how to join their networks once they are solved."""
+        cut = _halving_cut(points.X[rows], most_rows) if len(rows) > most_rows else None
+        if cut is None:
+            patches.append(rows[:: math.ceil(len(rows) / most_rows)])
+            number = len(patches) - 1
+            return lambda networks: networks[number]
+        is_above = points.X[rows] @ cut[0] > cut[1]
+        below = divide(rows[~is_above])
+        above = divide(rows[is_above])
+        return lambda networks: Split(*cut, below(networks), above(networks))
+
+    join = divide(np.arange(len(points.X)))
+    left_out = np.zeros_like(points.Y)
+
+    def solve(rows: Indices) -> Radial:
+        patch = points.take(rows)
+        readout = KernelReadout(kernel_matrix(patch.X, patch.X, shape), patch)
+        left_out[rows] = readout.left_out(ridge)
+        return Radial(shape, patch.X, readout.coefficients(ridge))
+
+    return KernelFit(join(thread_map(solve, patches)), left_out)
+
+
+def _halving_cut(points: Floats, most_rows: int) -> tuple[Floats, float] | None:
+    """A direction and a cut that leave whole patches on each side, unless all points coincide."""
+    centred = points - points.mean(axis=0)
+    direction = np.linalg.eigh(centred.T @ centred).eigenvectors[:, -1].copy()
+    positions = np.sort(points @ direction)
+    parts = math.ceil(len(points) / most_rows)
+    wanted = len(points) * (parts // 2) // parts
+    rounding = np.finfo(np.float32).eps * (abs(positions).max() + 1)
+    gaps = np.flatnonzero(np.diff(positions) > rounding)
+    if len(gaps) == 0:
+        return None
+    gap = gaps[abs(gaps + 1 - wanted).argmin()]
+    return direction, float(positions[gap] + _CUT_POSITION * (positions[gap + 1] - positions[gap]))
+
+
+def _fit_exact(basis: Basis, settings: KernelSettings, problem: Problem) -> KernelFit:
+    points = basis.to_points(settings).apply(problem.X)
+    vectors = basis.additive(problem.X, settings)
+    K = kernel_matrix(points, points, settings.shape)
+    K += vectors @ vectors.T
+    readout = KernelReadout(K, problem)
+    left_out = readout.left_out(settings.ridge)
+    alpha = readout.coefficients(settings.ridge)
+    return KernelFit(_network(basis, settings, points, alpha, vectors.T @ alpha), left_out)
+
+
+def _fit_reduced(basis: Basis, settings: KernelSettings, problem: Problem, count: int) -> KernelFit:
+    to_points = basis.to_points(settings)
+    centres = to_points.apply(problem.X[np.linspace(0, len(problem.X) - 1, count).astype(int)])
+
+    def hidden(X: Floats) -> Floats:
+        radial = kernel_matrix(to_points.apply(X), centres, settings.shape)
+        return np.hstack([radial, basis.additive(X, settings)])
+
+    among_centres = kernel_matrix(centres, centres, settings.shape)
+    penalty = block_diag(among_centres, np.eye(len(basis.ramp_means) + 1))
+    readout = ReducedReadout(hidden, penalty, problem)
+    radial_beta, additive_beta = np.split(readout.coefficients(settings.ridge), [count])
+    network = _network(basis, settings, centres, radial_beta, additive_beta)
+    return KernelFit(network, readout.left_out(settings.ridge))
+
+
+def _network(
+    basis: Basis, settings: KernelSettings, centres: Floats, radial_beta: Floats, additive_beta: Floats
+) -> Step:
+    ramp_beta = basis.amplitudes(settings)[:, None] * additive_beta[:-1]
+    intercept = additive_beta[-1] - basis.ramp_means @ ramp_beta
+    return Sum.of(
+        (basis.to_points(settings), Radial(settings.shape, centres, radial_beta)),
+        (basis.ramps, Linear(ramp_beta, intercept)),
+    )
