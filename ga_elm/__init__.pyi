@@ -5,6 +5,8 @@ from .estimators.genetic import GAELMClassifier as GAELMClassifier
 from .estimators.genetic import GAELMRegressor as GAELMRegressor
 from .estimators.gradient import GradientELMClassifier as GradientELMClassifier
 from .estimators.gradient import GradientELMRegressor as GradientELMRegressor
+from .estimators.kernel import KernelELMClassifier as KernelELMClassifier
+from .estimators.kernel import KernelELMRegressor as KernelELMRegressor
 from .estimators.plain import ELMClassifier as ELMClassifier
 from .estimators.plain import ELMRegressor as ELMRegressor
 from .evaluation.comparison import compare_models as compare_models
@@ -12,6 +14,7 @@ from .evaluation.comparison import standard_models as standard_models
 from .evaluation.study.results import Study as Study
 from .evaluation.study.run import run_study as run_study
 from .evaluation.study.variants import grid as grid
+from .objectives.kernel import KernelFitness as KernelFitness
 from .objectives.recipe import RecipeFitness as RecipeFitness
 from .objectives.weights import ELMFitness as ELMFitness
 from .reporting.bars import plot_importance as plot_importance

@@ -122,5 +122,7 @@ class Ranking:
         extended = np.empty((len(X), width + len(self.columns)), order="F")
         extended[:, :width] = X
         for index, column in enumerate(self.columns):
-            extended[:, width + index] = np.interp(X[:, column], self.knots[index], self.ranks[index])
+            extended[:, width + index] = np.interp(
+                X[:, column], self.knots[index], self.ranks[index]
+            )
         return extended

@@ -7,6 +7,7 @@ from ..runtime.checks import check_name
 from .classification import Classifier
 from .genetic import GAELMClassifier, GAELMRegressor
 from .gradient import GradientELMClassifier, GradientELMRegressor
+from .kernel import KernelELMClassifier, KernelELMRegressor
 from .plain import ELMClassifier, ELMRegressor
 from .regression import Regressor
 
@@ -20,6 +21,7 @@ class Family(NamedTuple):
 MODELS = {
     "elm": Family(ELMRegressor, ELMClassifier, {}),
     "gradient-elm": Family(GradientELMRegressor, GradientELMClassifier, {}),
+    "kernel-elm": Family(KernelELMRegressor, KernelELMClassifier, {}),
     "classic-ga-elm": Family(GAELMRegressor, GAELMClassifier, {"method": "classic"}),
     "compact-ga-elm": Family(GAELMRegressor, GAELMClassifier, {"method": "compact"}),
     "ga-elm": Family(GAELMRegressor, GAELMClassifier, {}),

@@ -1,7 +1,7 @@
 """A kernel ELM whose settings are found for it: by gradients where they have one, else by evolution.
 
 The relevances follow the gradient of the evidence. The kernel's shape and the number of inputs have
-no gradient, and the evidence trusts the kernel too much, so a GA tunes those on held-out rows.
+no gradient, so a GA chooses those on held-out rows, with the few settings that must change to suit.
 """
 
 import math
@@ -11,37 +11,51 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..kernels.radial import SHAPES
 from ..network.features import Features
 from ..network.kernel.basis import Basis, KernelSettings
-from ..network.kernel.evidence import SAMPLE_ROWS, raise_evidence, sample_rows
-from ..network.kernel.readout import MOST_EXACT_ROWS, KernelFit, fit_kernel
+from ..network.kernel.evidence import raise_evidence, sample_rows
+from ..network.kernel.readout import KernelFit, affordable_rows, fit_kernel
 from ..network.problem import Problem
 from ..network.steps import Linear, Step, Sum, apply_steps
-from ..objectives.kernel import SHARED_GENES, TRIAL_ROWS, Fixed, KernelTuning, Trial
+from ..objectives.kernel import HELD_OUT_ROWS, SHARED_GENES, TRIAL_ROWS, Fixed, KernelTuning, Trial
 from ..runtime.threads import thread_map
-from ..runtime.types import Floats, Indices, Mask
+from ..runtime.types import Floats, Indices
 from ..search.run import Run
-from .ridge import TIME_FOLDS
 from .search_plan import SearchPlan, run_search
 from .training import TrainingRows
 
-# With fewer rows, relevances fit the noise. Each fold then gets its own, so that its held-out
-# outputs are honest, and the networks are averaged.
+SEARCH_LOSS = "Held-out RMSE of the kernel's settings"
+# With fewer rows, relevances fit the noise. Each fold then learns its own, so that its held-out
+# outputs are honest, and the folds' networks are averaged.
 _FEW_ROWS = 1200
 _FOLDS = 4
+_DESCENTS = 2  # With more rows, so many descents on all rows are averaged into one setting.
 _GRADIENT_STEPS = 30
-_SEARCH: SearchPlan = {"bits": 6, "gray": True, "crossover": "uniform", "population_size": 10, "generations": 4, "mutation_rate": 0.3}
+_POPULATION = 10
+_SEARCH: SearchPlan = {
+    "bits": 6,
+    "gray": True,
+    "crossover": "uniform",
+    "mutation_rate": 0.3,
+    "population_size": _POPULATION,
+    "generations": 4,
+}
 _START_SPREAD = 0.25
+# The shares of a time limit by which the gradients, and then the search, must end.
+_GRADIENT_TIME = 0.3
+_SEARCH_TIME = 0.45
 
 
 @dataclass(frozen=True)
 class KernelRequest:
+    """See `KernelELMRegressor`. The deadline is on the clock of `time.perf_counter`."""
+
     kernel: str = "auto"
     C: float | None = None
     n_hidden: int | None = None
     search: SearchPlan = field(default_factory=dict)
-    deadline: float = math.inf  # By `time.perf_counter`.
-    steps: int = _GRADIENT_STEPS
+    deadline: float = math.inf
 
 
 class FoundKernel(NamedTuple):
@@ -53,56 +67,107 @@ class FoundKernel(NamedTuple):
 def find_kernel(
     rows: TrainingRows, features: Features, request: KernelRequest, rng: np.random.Generator
 ) -> FoundKernel:
+    """Learn from the pooled rows, whose columns are as `features` says."""
+    started = time.perf_counter()
+    seconds = request.deadline - started
     X, Y, weights, tau = rows.pooled
     mean = np.average(Y, axis=0, weights=weights)
     problem = Problem(X, Y - mean, weights / weights.mean(), tau)
     fixed = Fixed.of(request.kernel, request.C, float(weights.mean()))
-    few_rows = len(X) < _FEW_ROWS
     folds = rows.folds(_FOLDS, rng)
-    held_masks = [folds == fold for fold in np.unique(folds)] if few_rows else [np.zeros(len(X), bool)] * 2
-    seeds = rng.spawn(len(held_masks))
 
-    def learn(number: int) -> Trial:
-        held = held_masks[number]
-        own = seeds[number]
-        training = problem.take(~held) if held.any() and not held.all() else problem
-        basis = Basis.of(training, features)
-        settings = raise_evidence(basis, fixed.applied_to(basis.start), training, request.steps, own, fixed.ridge is None, request.deadline)
-        if few_rows:
-            return Trial(basis, settings, training.take(own.permutation(len(training.X))[:TRIAL_ROWS]), problem.take(held))
-        chosen = sample_rows(basis, settings, problem, own, number == 1 and not rows.ordered, 2 * TRIAL_ROWS)
-        if rows.ordered:
-            chosen = np.sort(chosen)
-        return Trial(basis, settings, *map(problem.take, np.array_split(chosen, 2)))
-
-    trials = thread_map(learn, range(len(held_masks)))
-    if not few_rows:
-        a, b = (t.start for t in trials)
-        both = KernelSettings(a.shape, (a.log_relevance + b.log_relevance) / 2, (a.log_amplitude + b.log_amplitude) / 2, (a.log_noise + b.log_noise) / 2)
-        trials = [t._replace(start=both) for t in trials]
+    descent = _Descent(features, fixed, started + _GRADIENT_TIME * seconds)
+    by_fold = 1 < len(X) < _FEW_ROWS
+    if by_fold:
+        trials = _fold_trials(problem, folds, descent, rng)
+    else:
+        trials = _shared_trials(problem, rows.ordered, descent, rng)
     tuning = KernelTuning(trials, fixed)
-    size = request.search.get("population_size", _SEARCH["population_size"])
-    initial = rng.normal(0, _START_SPREAD, (size, SHARED_GENES)).clip(-1, 1)
-    initial[:, 0] = np.resize([-2 / 3, 0, 2 / 3], size)
-    initial[:3, 1:] = 0
-    run, _ = run_search(tuning, request.search, rng, _SEARCH, list(initial))
-    import os
-    G = run.weights if not os.environ.get("NOGA") else initial[0]
-    find_kernel.genes = G
+    first_genes = _first_genes(request.search.get("population_size", _POPULATION), rng)
+    deadline = started + _SEARCH_TIME * seconds
+    run, _ = run_search(tuning, request.search, rng, _SEARCH, first_genes, deadline)
+
+    solved = trials if by_fold else trials[:1]
+    solves = len(solved) + (_FOLDS if rows.ordered else 0)
+    most_rows = affordable_rows((request.deadline - time.perf_counter()) / solves)
 
     def solve(number: int) -> KernelFit:
         trial = trials[number]
-        settings = tuning.settings(trial, G)
-        if os.environ.get("P2"):
-            held = held_masks[number]
-            settings = raise_evidence(trial.basis, trial.start._replace(shape=settings.shape) if os.environ["P2"]=="1" else settings._replace(log_relevance=settings.log_relevance.clip(-9), log_amplitude=settings.log_amplitude.clip(-9)), problem.take(~held), request.steps, seeds[number], fixed.ridge is None)
-        fit = fit_kernel(trial.basis, settings, problem, request.n_hidden)
+        settings = tuning.settings(trial, run.weights)
+        fit = fit_kernel(trial.basis, settings, problem, request.n_hidden, most_rows)
+        # Leaving out one row at a time would leave its neighbours in time to give it away.
+        for fold in ([number] if by_fold else np.unique(folds)) if rows.ordered else ():
+            held = folds == fold
+            if not held.all():
+                others = problem.take(~held)
+                without = fit_kernel(trial.basis, settings, others, request.n_hidden, most_rows)
+                fit.left_out[held] = apply_steps([without.step], X[held])
         return fit
 
-    fits = thread_map(solve, range(len(trials) if few_rows else 1))
-    unseen = fits[0].left_out
-    for fit, held in zip(fits, held_masks, strict=False):
-        unseen[held] = fit.left_out[held]
-    constant = Linear(np.zeros((X.shape[1], len(mean))), mean)
-    step = Sum((*((fit.step,) for fit in fits), (constant,)), np.array([[1 / len(fits)]] * len(fits) + [[1.0]]))
-    return FoundKernel(step, unseen + mean, run)
+    fits = thread_map(solve, range(len(solved)))
+    unseen = (
+        np.choose(folds[:, None], [fit.left_out for fit in fits]) if by_fold else fits[0].left_out
+    )
+    networks = Sum.of(*[(fit.step,) for fit in fits], share=1 / len(fits))
+    add_mean = Linear(np.eye(len(mean)), mean)
+    return FoundKernel(Sum.of((networks, add_mean)), unseen + mean, run)
+
+
+class _Descent(NamedTuple):
+    features: Features
+    fixed: Fixed
+    deadline: float
+
+    def settings(self, basis: Basis, problem: Problem, rng: np.random.Generator) -> KernelSettings:
+        start = self.fixed.applied_to(basis.start)
+        learns_noise = self.fixed.ridge is None
+        return raise_evidence(
+            basis, start, problem, _GRADIENT_STEPS, rng, learns_noise, self.deadline
+        )
+
+
+def _fold_trials(
+    problem: Problem, folds: Indices, descent: _Descent, rng: np.random.Generator
+) -> list[Trial]:
+    """For each fold, settings that are learnt without it, and tried on it."""
+    generators = rng.spawn(folds.max() + 1)
+
+    def trial(fold: int) -> Trial:
+        training = problem.take(folds != fold)
+        basis = Basis.of(training, descent.features)
+        settings = descent.settings(basis, training, generators[fold])
+        sample = generators[fold].permutation(len(training.X))[:TRIAL_ROWS]
+        return Trial(basis, settings, training.take(sample), problem.take(folds == fold))
+
+    return thread_map(trial, range(len(generators)))
+
+
+def _shared_trials(
+    problem: Problem, ordered: bool, descent: _Descent, rng: np.random.Generator
+) -> list[Trial]:
+    """One setting for all rows, tried on a random sample and on patches of near rows."""
+    basis = Basis.of(problem, descent.features)
+    found = thread_map(lambda own: descent.settings(basis, problem, own), rng.spawn(_DESCENTS))
+    settings = KernelSettings(
+        found[0].shape,
+        np.mean([each.log_relevance for each in found], axis=0),
+        np.mean([each.log_amplitude for each in found], axis=0),
+        float(np.mean([each.log_noise for each in found])),
+    )
+    trials = []
+    for as_patches in False, not ordered:
+        sample = sample_rows(basis, settings, problem, rng, as_patches, TRIAL_ROWS + HELD_OUT_ROWS)
+        sample = np.sort(sample) if ordered else sample  # The earlier rows predict the later ones.
+        count = min(TRIAL_ROWS, len(sample) // 2)
+        training = problem.take(sample[: max(1, count)])  # A single row stands in for itself.
+        trials.append(Trial(basis, settings, training, problem.take(sample[count:])))
+    return trials
+
+
+def _first_genes(count: int, rng: np.random.Generator) -> list[Floats]:
+    """The gradients' own settings with each shape, and then settings near them."""
+    genes = rng.normal(0, _START_SPREAD, (max(count, 0), SHARED_GENES)).clip(-1, 1)
+    genes[: len(SHAPES)] = 0
+    middle_of_each_shape = np.linspace(-1, 1, 2 * len(SHAPES) + 1)[1::2]
+    genes[:, 0] = np.resize(middle_of_each_shape, len(genes))
+    return list(genes)

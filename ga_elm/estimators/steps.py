@@ -1,6 +1,5 @@
 """The steps (see `network.steps`) that every estimator's model has: neurons, and what ends it."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,9 +54,3 @@ class Softmax:
         odds: Floats = np.exp(logits - logits.max(axis=1, keepdims=True))
         odds /= odds.sum(axis=1, keepdims=True)
         return odds
-
-
-def networks_in(steps: Sequence[Step]) -> Iterator[Network]:
-    for step in steps:
-        if isinstance(step, Neurons):
-            yield step.network

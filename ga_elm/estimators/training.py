@@ -8,8 +8,8 @@ import numpy as np
 
 from ..data.splitting import deal_folds
 from ..network.problem import LEAST_SQUARES, Problem, expectile_weights
+from ..network.steps import Linear, Step, apply_steps
 from ..runtime.types import Floats, Indices
-from .steps import Step
 
 _MOST_REWEIGHTINGS = 30  # Three to eight are usual.
 
@@ -82,3 +82,11 @@ def group_expectiles(Y: Floats, weights: Floats, groups: Indices, tau: float) ->
         if tau == LEAST_SQUARES or np.array_equal(asymmetry, previous):
             break
     return means
+
+
+def balancing_step(steps: tuple[Step, ...], rows: Problem) -> Linear:
+    """The shift that makes a sum of expectile fits, which is not quite one, balance its residuals."""
+    residuals = rows.Y - apply_steps(steps, rows.X)
+    one_group = np.zeros(len(residuals), np.intp)
+    (shifts,) = group_expectiles(residuals, rows.weights, one_group, rows.tau)
+    return Linear(np.eye(len(shifts)), shifts)

@@ -3,7 +3,7 @@
 import math
 
 from ..runtime.types import Floats
-from .activations import _exp as exp_of_negative
+from .activations import exp_of_negative
 from .compiled import kernel
 
 # From the roughest to the smoothest. All fall to about 0.4 at r = 1.

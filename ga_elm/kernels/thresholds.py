@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..runtime.types import Floats, Indices
-from .activations import _exp as exp_of_negative
+from .activations import exp_of_negative
 from .compiled import kernel, reduction, step
 
 LEVELS = 256  # A column's values are coded in one byte.
@@ -51,7 +51,9 @@ class Layers(NamedTuple):
 
 
 @kernel
-def grow_layers(sample: Sample, chances: Chances, rate: float, ridge: float, layers: Layers) -> None:
+def grow_layers(
+    sample: Sample, chances: Chances, rate: float, ridge: float, layers: Layers
+) -> None:
     """Add layers one by one, each fitted to what those before it leave, and update the outputs."""
     outputs, rows = sample.targets.shape
     depth = layers.columns.shape[1]
@@ -204,7 +206,9 @@ def _best_cut(sums: Floats, neurons: int, ridge: float) -> tuple[float, int]:
 
 
 @kernel
-def add_layers(values: Floats, columns: Indices, cuts: Floats, beta: Floats, outputs: Floats) -> None:
+def add_layers(
+    values: Floats, columns: Indices, cuts: Floats, beta: Floats, outputs: Floats
+) -> None:
     """Add the layers' outputs. `values` and `outputs` have the rows last."""
     neurons = np.zeros((1, _APPLIED_ROWS), np.uint8)[0]
     for start in range(0, values.shape[1], _APPLIED_ROWS):

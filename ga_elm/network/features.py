@@ -8,6 +8,7 @@ import numpy as np
 from ..runtime.types import Floats, Indices, Mask
 from .problem import Problem
 from .recipe import screen_inputs
+from .steps import Stretch
 
 _SCREENED_ROWS = 5000
 
@@ -42,6 +43,12 @@ class Features:
             np.concatenate([self.is_indicator, np.zeros(added, bool)]),
             np.concatenate([self.is_rank, np.ones(added, bool)]),
         )
+
+    def unit_indicators(self, X: Floats, columns: Indices) -> Stretch:
+        """Keeps the columns, with each indicator's two values 1 apart, however rare one is."""
+        spans = np.ptp(X, axis=0)[columns]
+        is_stretched = self.is_indicator[columns] & (spans > 0)
+        return Stretch(columns, 1 / np.where(is_stretched, spans, 1))
 
     def screening(self, problem: Problem) -> Floats:
         """For each column, the logarithm of what its input explains alone, less the mean."""

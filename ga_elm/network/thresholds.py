@@ -14,7 +14,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.thresholds import CUT_SPACING, LEVELS, Chances, Layers, Sample, add_layers, grow_layers
+from ..kernels.thresholds import (
+    CUT_SPACING,
+    LEVELS,
+    Chances,
+    Layers,
+    Sample,
+    add_layers,
+    grow_layers,
+)
 from ..runtime.types import Floats, Indices
 from .features import Features
 from .problem import Problem
@@ -197,7 +205,9 @@ def _code(values: Floats, training_rows: int) -> tuple[Indices, Floats]:
     if len(levels) > LEVELS:
         levels = np.unique(np.quantile(sample, np.linspace(0, 1, LEVELS), method="nearest"))
     # Values that differ by rounding alone must never be told apart.
-    levels = levels[np.r_[True, np.diff(levels) > 8 * np.finfo(np.float32).eps * (abs(levels[1:]) + 1)]]
+    levels = levels[
+        np.r_[True, np.diff(levels) > 8 * np.finfo(np.float32).eps * (abs(levels[1:]) + 1)]
+    ]
     cuts = np.r_[levels[:-1] + _CUT_POSITION * np.diff(levels), np.finfo(np.float32).max]
     level_codes = np.arange(len(levels)) * (LEVELS - 1) // max(1, len(levels) - 1)
     last_level_of_code = np.searchsorted(level_codes, np.arange(LEVELS), "right") - 1

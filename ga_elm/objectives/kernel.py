@@ -24,8 +24,9 @@ from ..runtime.types import Floats
 from ..search.objective import BatchObjective
 from .base import Objective, check_rows, check_weights
 
-# A trial learns from so many rows, and is scored on as many others. Its cost grows by their cube.
+# A trial learns from so many rows, by whose cube its cost grows, and is scored on so many others.
 TRIAL_ROWS = 400
+HELD_OUT_ROWS = 600
 _FOLDS = 3
 # A gene of ±1 moves a logarithm this far from where it starts.
 _RELEVANCE_REACH = 3.0
@@ -34,6 +35,10 @@ _AMPLITUDE_REACH = 3.0
 _NOISE_REACH = 3.0
 _CONTRAST_REACH = 1.0  # As a power of two: relevances differ half as much, or twice.
 _LEAST_RIDGE = 1e-12
+# A few hundred held-out rows can favour wrong settings by a percent or two. So a tuning gene must
+# gain this share of the loss to be worth moving by its whole reach.
+_COST_OF_MOVING = 0.05
+_SHAPE_MOVE = 0.5  # What a change of shape counts as.
 
 
 class SharedGenes(NamedTuple):
@@ -46,8 +51,17 @@ class SharedGenes(NamedTuple):
     amplitude: float
     noise: float
 
+    def squared_move(self) -> float:
+        """How far the settings get from their start, which has the first shape."""
+        other_shape = _SHAPE_MOVE * (self.shape_name != SHAPES[0])
+        moves = (self.closeness, self.contrast, max(0.0, self.pruning), self.amplitude, self.noise)
+        return other_shape**2 + sum(move**2 for move in moves)
+
+    @property
+    def shape_name(self) -> str:
+        return SHAPES[min(int((self.shape + 1) / 2 * len(SHAPES)), len(SHAPES) - 1)]
+
     def applied_to(self, basis: Basis, start: KernelSettings) -> KernelSettings:
-        shape = SHAPES[min(int((self.shape + 1) / 2 * len(SHAPES)), len(SHAPES) - 1)]
         largest = start.log_relevance.max()
         spread = 2 ** (_CONTRAST_REACH * self.contrast) * (start.log_relevance - largest)
         log_relevance = largest + spread + _WIDTH_REACH * self.closeness
@@ -58,7 +72,7 @@ class SharedGenes(NamedTuple):
         kept_count = round(len(np.unique(basis.inputs)) ** (1 - max(0.0, self.pruning)))
         is_kept = importance >= np.sort(importance)[-kept_count]
         return KernelSettings(
-            shape,
+            self.shape_name,
             np.where(is_kept[basis.inputs], log_relevance, -np.inf),
             np.where(is_kept[basis.ramp_inputs], log_amplitude, -np.inf),
             start.log_noise + _NOISE_REACH * self.noise,
@@ -107,7 +121,7 @@ class Trial(NamedTuple):
 
 
 class KernelTuning(BatchObjective):
-    """The held-out RMSE of some trials, as a function of `SharedGenes`: their geometric mean."""
+    """The held-out RMSE of some trials, as a function of `SharedGenes`, plus a cost of moving."""
 
     shape = (SHARED_GENES,)
 
@@ -117,7 +131,8 @@ class KernelTuning(BatchObjective):
 
     def __call__(self, genes: Floats, /) -> float:
         losses = [trial.loss(self.settings(trial, genes)) for trial in self._trials]
-        return math.prod(loss ** (1 / len(losses)) for loss in losses)
+        mean: float = math.prod(loss ** (1 / len(losses)) for loss in losses)
+        return mean * (1 + _COST_OF_MOVING * SharedGenes(*genes).squared_move())
 
     def many(self, arrays: Floats, /) -> Floats:
         return np.array(thread_map(self, list(arrays)))
@@ -166,7 +181,7 @@ class KernelFitness(Objective):
     ordered : bool, default=False
         Whether the rows are in time order, so that folds must be runs of rows.
     random_state : int, default=0
-        The seed of the three folds, and of the at most 400 rows on each side of each.
+        The seed of the three folds, and of their samples: each learns from at most 400 rows.
 
     Examples
     --------
@@ -211,7 +226,9 @@ class KernelFitness(Objective):
 
         rng = np.random.default_rng(random_state)
         groups = row_groups(self._problem.X, self._problem.Y)
-        folds = deal_folds(np.arange(len(groups)) if ordered else groups, _FOLDS, None if ordered else rng)
+        folds = deal_folds(
+            np.arange(len(groups)) if ordered else groups, _FOLDS, None if ordered else rng
+        )
         if not folds.any():
             raise ValueError("cross-validation needs at least two different rows")
         self._trials = [
@@ -219,7 +236,7 @@ class KernelFitness(Objective):
                 self._basis,
                 self._basis.start,
                 self._problem.take(rng.permutation(np.flatnonzero(folds != fold))[:TRIAL_ROWS]),
-                self._problem.take(rng.permutation(np.flatnonzero(folds == fold))[:TRIAL_ROWS]),
+                self._problem.take(rng.permutation(np.flatnonzero(folds == fold))[:HELD_OUT_ROWS]),
             )
             for fold in np.unique(folds)
         ]
@@ -245,5 +262,7 @@ class KernelFitness(Objective):
     def _settings(self, genes: ArrayLike) -> KernelSettings:
         own, shared = np.split(self._check(genes).clip(-1, 1), [-SHARED_GENES])
         start = self._basis.start
-        start = start._replace(log_relevance=start.log_relevance + _RELEVANCE_REACH * own[self._gene_of_group])
+        start = start._replace(
+            log_relevance=start.log_relevance + _RELEVANCE_REACH * own[self._gene_of_group]
+        )
         return self._fixed.applied_to(SharedGenes(*shared).applied_to(self._basis, start))

@@ -15,10 +15,10 @@ from ..estimators.columns import Columns
 from ..estimators.intervals import Intervals
 from ..estimators.steps import KeepSign, Neurons, Softmax
 from ..network.activations import Activation
+from ..network.kernel.neurons import Radial, Ramps
 from ..network.network import Network
 from ..network.steps import Linear, Split, Stretch, Sum
 from ..network.thresholds import Append, Thresholds
-from ..network.kernel.neurons import Radial, Ramps
 from ..objectives.kernel import KernelNetwork
 from .values import Fields, Kind, record
 

@@ -1,7 +1,14 @@
-"""The default GA-ELM: several kinds of hidden layer, blended by their held-out errors."""
+"""The default GA-ELM: several kinds of hidden layer, blended by their held-out errors.
 
-from .blend import blend
-from .member import Context, Member, MemberMaker
-from .model import MEMBERS, fit_default
+| Module       | Job                                                          |
+|--------------|--------------------------------------------------------------|
+| `model`      | the table of members, and the order of work                  |
+| `member`     | what a member is given, and what it returns                  |
+| `kernel`, `thresholds`, `small`, `linear` | a member each                   |
+| `blend`      | the members' shares                                          |
+| `repeats`    | narrow neurons for inputs that come again                    |
+"""
 
-__all__ = ["MEMBERS", "Context", "Member", "MemberMaker", "blend", "fit_default"]
+from .model import fit_default
+
+__all__ = ["fit_default"]

@@ -1,51 +1,89 @@
 """The members' shares, by stacking (L. Breiman, "Stacked regressions", 1996)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.optimize import minimize, nnls
 
-from ...network.network import Network
-from ...network.problem import LEAST_SQUARES, Problem, expectile_weights
+from ...network.problem import Problem, expectile_weights
+from ...network.steps import Linear, Sum
 from ...runtime.types import Floats
-from ..training import TrainingRows, group_expectiles
+from .logits import log_loss
 from .member import Member
 
 _EVEN_PULL = 10  # In rows: draws the blend toward equal shares where few rows speak.
-_LEAST_SHARE = 0.02  # A smaller one is not worth its neurons.
+_LEAST_SHARE = 0.03  # A smaller one is not worth its neurons.
+_MOST_ROWS = 20_000
+# As in `calibration`: a weak prior keeps the logits finite, and the floor keeps their order.
+_WEAK_PRIOR = 0.02
+_LEAST_SHARPNESS = 0.1
 
 
-def blend_shares(members: Sequence[Member], rows: TrainingRows) -> Floats:
-    """The shares, summing to one, with which the members predict unseen rows best."""
-    _, Y, weights, tau = rows.pooled
+def blend(members: Sequence[Member], problem: Problem, classes: bool) -> Member:
+    """The blend that predicts the held-out rows best. For classes, its outputs are logits."""
     unseen = np.stack([member.unseen for member in members], axis=-1)
-    known = np.isfinite(unseen).all(axis=(1, 2))
-    errors = Y[known, :, None] - unseen[known]
-    importance = weights[known, None] * expectile_weights(errors.mean(axis=2), tau)
-    errors = (errors * np.sqrt(importance)[:, :, None]).reshape(-1, len(members))
+    known = np.flatnonzero(np.isfinite(unseen).all(axis=(1, 2)))
+    known = known[:: len(known) // _MOST_ROWS + 1]
+    outputs = problem.Y.shape[1]
+    if classes:
+        shares, offsets = _log_loss_shares(unseen[known], problem.take(known))
+    else:
+        shares = _least_squares_shares(unseen[known], problem.take(known))
+        offsets = np.zeros(outputs)
+    used = np.flatnonzero(shares)
+    total = Sum(tuple(members[index].steps for index in used), shares[used, None])
+    return Member(
+        (total, Linear(np.eye(outputs), offsets)), unseen[:, :, used] @ shares[used] + offsets
+    )
+
+
+def _least_squares_shares(unseen: Floats, rows: Problem) -> Floats:
+    count = unseen.shape[2]
+    errors = rows.Y[:, :, None] - unseen
+    importance = rows.weights[:, None] * expectile_weights(errors.mean(axis=2), rows.tau)
+    errors = (errors * np.sqrt(importance)[:, :, None]).reshape(-1, count)
     errors /= np.linalg.norm(errors, axis=0).min().clip(np.sqrt(np.finfo(float).tiny))
     # Shares that minimise |errors @ s| subject to Σ s = 1 are a multiple of this solution.
-    pull = np.sqrt(_EVEN_PULL / known.sum()) * np.eye(len(members))
-    system = np.vstack([pull, errors, np.ones(len(members))])
+    pull = np.sqrt(_EVEN_PULL / len(unseen)) * np.eye(count)
+    system = np.vstack([pull, errors, np.ones(count)])
     shares: Floats = nnls(system, np.r_[np.zeros(len(system) - 1), 1])[0]
-    shares[shares < _LEAST_SHARE * shares.sum()] = 0
-    shares /= shares.sum()
-    return shares
+    return _without_small(shares) / shares.sum()
 
 
-def blend(members: Sequence[Member], shares: Floats, rows: TrainingRows) -> Member:
-    used = np.flatnonzero(shares)
-    unseen = np.sum([shares[index] * members[index].unseen for index in used], axis=0)
-    network = Network.mix([member.network for member in members], shares)
-    X, Y, _, tau = rows.whole
-    if tau != LEAST_SQUARES:  # An average of expectile fits is not quite one: restore the balance.
-        shifts = expectiles(rows.whole._replace(Y=Y - network.predict(X)))
-        network = replace(network, intercept=network.intercept + shifts)
-    return Member(network, unseen)
+def _log_loss_shares(unseen: Floats, rows: Problem) -> tuple[Floats, Floats]:
+    """Each member is first brought to the scale of logits, so that equal shares mean the same."""
+    alone = [
+        _fit_logits(unseen[:, :, [member]], rows, _LEAST_SHARPNESS)[0][0]
+        for member in range(unseen.shape[2])
+    ]
+    shares, _ = _fit_logits(unseen * alone, rows, _LEAST_SHARPNESS / len(alone) ** 4)
+    shares = _without_small(shares) * alone
+    (sharpness,), offsets = _fit_logits((unseen @ shares)[:, :, None], rows, _LEAST_SHARPNESS)
+    return sharpness * shares, offsets
 
 
-def expectiles(problem: Problem) -> Floats:
-    one_group = np.zeros(len(problem.Y), np.intp)
-    each: Floats = group_expectiles(problem.Y, problem.weights, one_group, problem.tau)[0]
-    return each
+def _fit_logits(unseen: Floats, rows: Problem, least_share: float) -> tuple[Floats, Floats]:
+    """The shares and offsets with the least log loss."""
+    _, outputs, count = unseen.shape
+    doubt = 1 / (rows.weights.sum() + 2)  # Platt's smoothing.
+    targets = (1 - doubt) * (rows.Y + 1) / 2 + doubt / max(outputs, 2)
+
+    def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
+        shares, offsets = np.split(parameters, [count])
+        loss, slopes = log_loss(unseen @ shares + offsets, targets, rows.weights)
+        unevenness = shares - shares.mean()
+        loss += (_EVEN_PULL * unevenness @ unevenness + _WEAK_PRIOR * parameters @ parameters) / 2
+        by_share = np.einsum("nk,nkm->m", slopes, unseen) + _EVEN_PULL * unevenness
+        return loss, np.r_[by_share, slopes.sum(axis=0)] + _WEAK_PRIOR * parameters
+
+    start = np.r_[np.full(count, 1 / count), np.zeros(outputs)]
+    bounds = [(least_share, None)] * count + [(None, None)] * outputs
+    best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    return best[:count], best[count:]
+
+
+def _without_small(shares: Floats) -> Floats:
+    """The same total, from the shares that are large enough."""
+    kept: Floats = np.where(shares >= _LEAST_SHARE * shares.sum(), shares, 0)
+    kept *= shares.sum() / kept.sum()
+    return kept

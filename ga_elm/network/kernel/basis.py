@@ -64,9 +64,9 @@ class Basis:
         screening = features.screening(problem)
         columns = features.most_promising(screening, _MOST_INPUTS)
         sample = problem.X[:: len(problem.X) // _KNOT_ROWS + 1]
-        spans = np.ptp(problem.X[:, columns], axis=0)
         is_indicator = features.is_indicator[columns]
-        factors = np.where(is_indicator, _INDICATOR_DISTANCE / np.where(spans, spans, 1), 1.0)
+        factors = features.unit_indicators(problem.X, columns).factors
+        factors[is_indicator] *= _INDICATOR_DISTANCE
         # Indicators are grouped by their input, and other columns stand alone.
         labels = np.where(is_indicator, -1 - features.inputs[columns], columns)
         _, firsts, point_groups = np.unique(labels, return_index=True, return_inverse=True)
@@ -75,11 +75,15 @@ class Basis:
         for column, label in zip(columns, labels, strict=True):
             if features.is_indicator[column]:
                 least = problem.X[:, column].min()
-                ramps.append((column, least, max(problem.X[:, column].max(), least + 1e-9), 1, label))
+                ramps.append(
+                    (column, least, max(problem.X[:, column].max(), least + 1e-9), 1, label)
+                )
             elif not features.is_rank[column]:
                 knots = _knots(sample[:, column])
                 height = _RAMPS_HEIGHT / np.sqrt(max(1, len(knots) - 1))
-                ramps += [(column, *pair, height, label) for pair in zip(knots, knots[1:], strict=False)]
+                ramps += [
+                    (column, *pair, height, label) for pair in zip(knots, knots[1:], strict=False)
+                ]
                 line_label = label + len(features.inputs)
                 ramps.append((column, -_LINE_REACH, _LINE_REACH, 2 * _LINE_REACH, line_label))
         ramp_columns, starts, ends, heights, ramp_labels = np.array(ramps).T.copy()
@@ -94,7 +98,17 @@ class Basis:
         )
         means = layer.apply(sample).mean(axis=0)
         inputs = features.inputs[columns[firsts]]
-        return cls(Stretch(columns, factors), point_groups, layer, means, heights, ramp_groups, inputs, features.inputs[layer.columns[first_ramps]], start)
+        return cls(
+            Stretch(columns, factors),
+            point_groups,
+            layer,
+            means,
+            heights,
+            ramp_groups,
+            inputs,
+            features.inputs[layer.columns[first_ramps]],
+            start,
+        )
 
     def to_points(self, settings: KernelSettings) -> Stretch:
         """The step from X to z."""

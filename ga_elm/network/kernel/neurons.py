@@ -13,7 +13,9 @@ _BLOCK_ROWS = 128
 _BLOCK_ENTRIES = 2**16
 
 
-def kernel_matrix(points: Floats, centres: Floats, shape: str, slopes: Floats | None = None) -> Floats:
+def kernel_matrix(
+    points: Floats, centres: Floats, shape: str, slopes: Floats | None = None
+) -> Floats:
     """k(|point − centre|²) for each pair, in their precision. `slopes` receives k′."""
     return _of_distances(_lift_points(points) @ _lift_centres(centres).T, shape, slopes)
 

@@ -7,6 +7,7 @@ approximations", 2007. Time then grows in proportion to the rows.
 """
 
 import math
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -25,6 +26,8 @@ MOST_EXACT_ROWS = 4096
 MOST_ROWS = 120_000  # Of more, an evenly spaced sample is used.
 _REDUCED_CENTRES = 600
 _PATCH_ROWS = 1500
+_TIMED_ROWS = 400
+_COST_EXPONENT = 2.6  # Of an exact solve's time in its rows, up to a few thousand: measured.
 _LEAST_PATCH_SHARE = 0.2  # Patches that earn less are noise, and not worth their neurons.
 _CUT_POSITION = 0.503  # Between two rows; off the middle, where a round number would often lie.
 
@@ -37,27 +40,52 @@ class KernelFit(NamedTuple):
 
 
 def fit_kernel(
-    basis: Basis, settings: KernelSettings, problem: Problem, most_centres: int | None = None
+    basis: Basis,
+    settings: KernelSettings,
+    problem: Problem,
+    most_centres: int | None = None,
+    most_rows: int = MOST_ROWS,
 ) -> KernelFit:
     """Solve the readout for centred targets. `most_centres` asks for a reduced network alone."""
-    if len(problem.X) <= (most_centres or MOST_EXACT_ROWS):
-        return _fit_exact(basis, settings, problem)
-    used = slice(None, None, math.ceil(len(problem.X) / MOST_ROWS))
+    used = np.linspace(0, len(problem.X) - 1, min(len(problem.X), most_rows)).astype(int)
+    sample = problem.take(used)
+    if len(used) <= (most_centres or MOST_EXACT_ROWS):
+        fit = _fit_exact(basis, settings, sample)
+    elif most_centres:
+        fit = _fit_reduced(basis, settings, sample, most_centres)
+    else:
+        fit = _fit_with_patches(basis, settings, sample)
     left_out = np.full_like(problem.Y, np.nan)
-    problem = problem.take(used)
-    step, left_out[used] = _fit_reduced(basis, settings, problem, most_centres or _REDUCED_CENTRES)
-    if most_centres:
-        return KernelFit(step, left_out)
+    left_out[used] = fit.left_out
+    return KernelFit(fit.step, left_out)
 
+
+def affordable_rows(seconds: float) -> int:
+    """How many rows `fit_kernel` can solve in so many seconds, by the time of a small solve."""
+    if seconds == math.inf:
+        return MOST_ROWS
+    points = np.linspace(0, 1, _TIMED_ROWS)[:, None]
+    started = time.perf_counter()
+    fit_patches(Problem(points, points, np.ones(_TIMED_ROWS)), "laplace", 1.0, _TIMED_ROWS)
+    solves = max(seconds, 0) / (time.perf_counter() - started)
+    exact_rows = _TIMED_ROWS * max(1.0, solves) ** (1 / _COST_EXPONENT)
+    if exact_rows <= MOST_EXACT_ROWS:
+        return int(exact_rows)
+    solves_per_patch = 2 * (_PATCH_ROWS / _TIMED_ROWS) ** _COST_EXPONENT  # With the reduced part.
+    return int(np.clip(_PATCH_ROWS * solves / solves_per_patch, MOST_EXACT_ROWS, MOST_ROWS))
+
+
+def _fit_with_patches(basis: Basis, settings: KernelSettings, problem: Problem) -> KernelFit:
+    step, left_out = _fit_reduced(basis, settings, problem, _REDUCED_CENTRES)
     to_points = basis.to_points(settings)
-    residuals = problem._replace(X=to_points.apply(problem.X), Y=problem.Y - left_out[used])
+    residuals = problem._replace(X=to_points.apply(problem.X), Y=problem.Y - left_out)
     patches = fit_patches(residuals, settings.shape, settings.ridge, _PATCH_ROWS)
     agreement = problem.weights @ (patches.left_out * residuals.Y).sum(axis=1)
     size = problem.weights @ np.square(patches.left_out).sum(axis=1)
     if not agreement > _LEAST_PATCH_SHARE * size:
         return KernelFit(step, left_out)
     share = min(1.0, agreement / size)
-    left_out[used] += share * patches.left_out
+    left_out += share * patches.left_out
     both = Sum(((step,), (to_points, patches.step)), np.array([[1.0], [share]]))
     return KernelFit(both, left_out)
 
@@ -133,7 +161,11 @@ def _fit_reduced(basis: Basis, settings: KernelSettings, problem: Problem, count
 
 
 def _network(
-    basis: Basis, settings: KernelSettings, centres: Floats, radial_beta: Floats, additive_beta: Floats
+    basis: Basis,
+    settings: KernelSettings,
+    centres: Floats,
+    radial_beta: Floats,
+    additive_beta: Floats,
 ) -> Step:
     ramp_beta = basis.amplitudes(settings)[:, None] * additive_beta[:-1]
     intercept = additive_beta[-1] - basis.ramp_means @ ramp_beta

@@ -31,7 +31,9 @@ class _ReducedFit(WeightedFit):
 class ReducedReadout:
     """The readout of the layer `hidden(X)`, under the penalty βᵀΛβ. See `LeaveOneOutReadout`."""
 
-    def __init__(self, hidden: Callable[[Floats], Floats], penalty: Floats, problem: Problem) -> None:
+    def __init__(
+        self, hidden: Callable[[Floats], Floats], penalty: Floats, problem: Problem
+    ) -> None:
         self._hidden = hidden
         self._penalty = penalty
         self._problem = problem
