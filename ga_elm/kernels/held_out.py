@@ -1,12 +1,8 @@
 """Predictions for held-out rows from the Gram matrices of parts of the rows, for many networks.
 
-Each comes with an estimate of its rounding error. Rounding the Gram matrix A adds random errors
-to the normal equations, of about rounding × magnitude × √A_jj in equation j. A few *probes*, random
-vectors of that size, are solved for along with the targets. What they predict for a row shows how
-far those errors can move its real prediction (Kenney and Laub, 1994).
+Each comes with an estimate of its rounding error, which `split_readout` explains.
 """
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,14 +11,19 @@ from ..runtime.types import Floats, Indices
 from .activations import CompiledActivation, activate
 from .compiled import kernel, step
 from .design import complete_design
-from .ridge import FIRST_ORDER_LIMIT, ROUNDING, measure_roundoff
+from .ridge import ROUNDING, measure_roundoff
 from .rows import Rows
 from .scoring import as_stack
+from .split_readout import (
+    PROBES,
+    draw_probes,
+    measure_leverages,
+    mix_grams,
+    prepare_factors,
+    solve_split,
+)
 from .tiles import TILE, add_dots, aligned_zeros, clear, multiply
-from .triangular import cholesky, invert_factor, substitute
 
-_PROBES = 2
-_EPSILON = float(np.finfo(np.float64).eps)
 _SQUARES, _NOISE = range(2)  # The rows of `sums`.
 _KEPT_BYTES = 2**20  # A design this small stays in the cache, so it is not computed twice.
 _LEAST_SPARE_LEVERAGE = 1e-18  # Below any rounding, so that a row which needs it shows as noise.
@@ -83,14 +84,14 @@ def predict_held_out(
         input_sizes=rows.input_norms / np.sqrt(rows.n_rows),
         roundoff=np.zeros(size),
         scales=np.zeros(size),
-        probes=_probes(size),
-        solutions=np.zeros((outputs + _PROBES, size)),
+        probes=draw_probes(size),
+        solutions=np.zeros((outputs + PROBES, size)),
         designs=aligned_zeros(
             (len(rows.inputs) if design_bytes <= _KEPT_BYTES else 1, *block_shape), rows.precision
         ),
-        factors=np.zeros((outputs + _PROBES, size), rows.precision),
+        factors=np.zeros((outputs + PROBES, size), rows.precision),
         inverse=np.zeros((size if leave_one_out else 0, size), rows.precision),
-        products=aligned_zeros((outputs + _PROBES, rows.width), rows.precision),
+        products=aligned_zeros((outputs + PROBES, rows.width), rows.precision),
         whitened=aligned_zeros((TILE, rows.width), rows.precision),
         leverages=np.zeros(rows.width, rows.precision),
     )
@@ -99,12 +100,6 @@ def predict_held_out(
     settings = activation, first_neuron, float(ridge), ROUNDING[rows.precision]
     _predict(rows, layout, Ws, *settings, work, predictions, sums)
     return predictions.transpose(0, 2, 1), sums[_SQUARES], sums[_NOISE]
-
-
-@lru_cache(maxsize=8)
-def _probes(size: int) -> Floats:
-    """Always the same, so that a network's route through the precisions is too."""
-    return np.random.default_rng(0).normal(size=(_PROBES, size))
 
 
 @kernel
@@ -134,7 +129,7 @@ def _predict(
             design = work.designs[block if all_kept else 0]
             _fill_design(rows, block, W, activation, first_neuron, design)
             add_dots(design, design, work.grams[layout.block_parts[block]], True)
-        _mix_grams(work.ones, work.grams, total)
+        mix_grams(work.ones, work.grams, total)
 
         solved = -1
         magnitude = design_error = 0.0
@@ -142,15 +137,15 @@ def _predict(
             split = layout.visits[visit, 0]
             block = layout.visits[visit, 1]
             if split != solved:
-                _mix_grams(layout.mixing[split], work.grams, gram)
+                mix_grams(layout.mixing[split], work.grams, gram)
                 vectors = work.roundoff, work.scales, work.probes, work.solutions
-                magnitude, design_error = _solve_split(
+                magnitude, design_error = solve_split(
                     gram, total, first_neuron, ridge, rounding, *vectors
                 )
                 if not magnitude < np.inf:
                     sums[_NOISE, network] = np.inf
                     break
-                _prepare_factors(gram, work.solutions, work.factors, work.inverse)
+                prepare_factors(gram, work.solutions, work.factors, work.inverse)
                 solved = split
 
             design = work.designs[block if all_kept else 0]
@@ -158,7 +153,7 @@ def _predict(
                 _fill_design(rows, block, W, activation, first_neuron, design)
             multiply(work.factors, design[:size], work.products)
             if len(work.inverse):
-                _measure_leverages(work.inverse, design, work.whitened, work.leverages)
+                measure_leverages(work.inverse, design, work.whitened, work.leverages)
 
             # Everything here carries the root of its row's weight.
             squares = noise = 0.0
@@ -174,8 +169,8 @@ def _predict(
                     residual = gain * (target - work.products[output, r])
                     predictions[network, output, place] = (target - residual) * unweight
                     row_squares += residual**2
-                for probe in range(outputs, outputs + _PROBES):
-                    response += work.products[probe, r] ** 2 / _PROBES
+                for probe in range(outputs, outputs + PROBES):
+                    response += work.products[probe, r] ** 2 / PROBES
                 variance = magnitude * response + design_error
                 if len(work.inverse):  # A leverage is off by about rounding × (1 + response).
                     variance += row_squares * (1 + response) ** 2
@@ -198,90 +193,3 @@ def _fill_design(
     multiply(W, rows.inputs[block], H)
     activate(activation, H.ravel(), None)
     complete_design(rows, block, first_neuron, design)
-
-
-@step
-def _mix_grams(mixing: Floats, grams: Floats, out: Floats) -> None:
-    """Set `out` to the sum of the first few `grams`, each times its entry in `mixing`."""
-    clear(out)
-    flat_out = out.ravel()
-    for part in range(len(mixing)):
-        times = mixing[part]
-        if times:
-            flat = grams[part].ravel()
-            for i in range(len(flat)):
-                flat_out[i] += times * flat[i]
-
-
-@step
-def _solve_split(
-    gram: Floats,
-    total: Floats,
-    first_neuron: int,
-    ridge: float,
-    rounding: float,
-    roundoff: Floats,
-    scales: Floats,
-    probes: Floats,
-    solutions: Floats,
-) -> tuple[float, float]:
-    """Solve for the targets and the probes, and leave the Cholesky factor in `gram`.
-
-    `roundoff` is for one typical row. Returns, squared, the magnitude of the terms in the normal
-    equations, and the error that a rounded design adds to a prediction, in units of the rounding.
-    Failure gives infinity.
-    """
-    size = len(scales)
-    outputs = len(solutions) - _PROBES
-    for j in range(size):
-        # The Gram matrix may be the total less some parts, which leaves the total's last digit.
-        scales[j] = gram[j, j] + roundoff[j] ** 2 + _EPSILON / rounding * total[j, j]
-        if j >= first_neuron:
-            gram[j, j] += ridge
-        for output in range(outputs):
-            solutions[output, j] = gram[size + output, j]
-        for probe in range(_PROBES):
-            solutions[outputs + probe, j] = np.sqrt(scales[j]) * probes[probe, j]
-    if not cholesky(gram, size):
-        return np.inf, np.inf
-    substitute(gram, size, solutions)
-
-    magnitude = design_error = growth = condition = 0.0
-    for output in range(outputs):
-        magnitude += gram[size + output, size + output]
-    for j in range(size):
-        for output in range(outputs):
-            magnitude += scales[j] * solutions[output, j] ** 2
-            design_error += (roundoff[j] * solutions[output, j]) ** 2
-        for probe in range(_PROBES):
-            growth += scales[j] * solutions[outputs + probe, j] ** 2 / _PROBES
-        condition = max(condition, scales[j] / gram[j, j] ** 2)
-    if not rounding * max(np.sqrt(growth), condition) < FIRST_ORDER_LIMIT:
-        return np.inf, np.inf
-    return magnitude, design_error
-
-
-@step
-def _prepare_factors(L: Floats, solutions: Floats, factors: Floats, inverse: Floats) -> None:
-    """Copy what multiplies the design into its precision: the solutions, and L⁻¹ if it has room."""
-    for row in range(len(solutions)):
-        for j in range(solutions.shape[1]):
-            factors[row, j] = solutions[row, j]
-    if len(inverse):
-        invert_factor(L, len(inverse))
-    for i in range(len(inverse)):
-        for j in range(i + 1):
-            inverse[i, j] = L[i, j]
-
-
-@step
-def _measure_leverages(inverse: Floats, design: Floats, whitened: Floats, out: Floats) -> None:
-    """Each row's leverage |L⁻¹h|², tile by tile, skipping the zeros above L⁻¹'s diagonal."""
-    for r in range(len(out)):
-        out[r] = 0
-    for top in range(0, len(inverse), TILE):
-        bottom = min(top + TILE, len(inverse))
-        multiply(inverse[top:bottom], design[:bottom], whitened[: bottom - top])
-        for i in range(bottom - top):
-            for r in range(len(out)):
-                out[r] += whitened[i, r] * whitened[i, r]

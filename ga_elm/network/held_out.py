@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..kernels.held_out import Layout
 from ..kernels.rows import Rows, parts_width
@@ -77,10 +76,10 @@ class HoldOut:
     def _parts(self) -> tuple[list[Indices], Floats, Floats]:
         """The parts' rows, and how often each split learns from and predicts each part."""
         # Rows that all splits treat alike form a part. For k folds, these are the folds.
-        kinds = np.zeros(self.n_rows, np.intp)
+        kinds: Indices = np.zeros(self.n_rows, np.intp)
         for split in self.splits:
             roles = 2 * self.counts(split.train) + self.counts(split.test)
-            kinds = pd.factorize(kinds * (roles.max() + 1) + roles)[0]
+            _, kinds = np.unique(kinds * (roles.max() + 1) + roles, return_inverse=True)
         order = np.argsort(kinds, kind="stable")
         shared: list[Indices] = [*np.split(order, np.cumsum(np.bincount(kinds))[:-1])]
         # Random splits cut the rows into crumbs. It is then quicker that each has its own copy.

@@ -1,7 +1,6 @@
 """Class labels as the codes that a readout fits: a column per class, 1 for it and else −1."""
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ..runtime.checks import finite_array
@@ -41,11 +40,12 @@ def class_codes(y: ArrayLike, classes: NDArray[np.generic]) -> Floats:
             )
         return 2 * shares - 1
     labels = _labels(table)
-    numbers = pd.Index(classes).get_indexer(labels)
-    if (numbers < 0).any():
-        unknown = labels[numbers < 0].tolist()[0]
+    members = labels[:, None] == classes
+    is_known = members.any(axis=1)
+    if not is_known.all():
+        unknown = labels[~is_known].tolist()[0]
         raise ValueError(f"the label {unknown!r} is not among the classes of the training rows")
-    return np.where(numbers[:, None] == np.arange(len(classes)), 1.0, -1.0)
+    return np.where(members, 1.0, -1.0)
 
 
 def _has_class_columns(table: NDArray[np.generic]) -> bool:
@@ -53,6 +53,8 @@ def _has_class_columns(table: NDArray[np.generic]) -> bool:
 
 
 def _labels(table: NDArray[np.generic]) -> NDArray[np.generic]:
+    import pandas as pd  # Slow to import, and a search without classes needs none of it.
+
     if table.ndim not in (1, 2) or table.size == 0:
         raise ValueError(f"y must have shape (rows,) or (rows, classes), got {table.shape}")
     labels = table.ravel()

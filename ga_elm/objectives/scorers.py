@@ -123,7 +123,7 @@ class TrainingScorer:
 
 
 class PredictionScorer:
-    """Any loss of the predictions that a `HoldOut` asks for.
+    """The chosen loss of the predictions that a `HoldOut` asks for.
 
     The problem's weights are positive, and its targets are those of the loss divided by `unit`.
     """

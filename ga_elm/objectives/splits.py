@@ -1,4 +1,7 @@
-"""From a user's `cv` and `groups` to the rows that each readout learns and predicts."""
+"""From a user's `cv` and `groups` to the rows that each readout learns and predicts.
+
+pandas and scikit-learn are slow to import, so each is imported only by the steps that need it.
+"""
 
 import math
 import warnings
@@ -7,10 +10,8 @@ from numbers import Integral
 from typing import Protocol, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..data.splitting import deal_folds, row_groups
 from ..network.held_out import HoldOut, Split
 from ..network.problem import Problem
 from ..runtime.checks import check_integer, check_memory
@@ -76,11 +77,13 @@ class Splitting:
 
     def pilots(self) -> list[Split]:
         """A few splits for choosing the penalties: the user's own, or else random folds."""
+        from ..data.splitting import deal_folds, row_groups
+
         if self._splits and not self._has_small_tests():
             # From the last one back: in time order, it has the most rows to learn from.
             return self._splits[:: -math.ceil(len(self._splits) / _MOST_PILOTS)]
         X, Y, _, _ = self.problem
-        groups = row_groups(X, Y) if self._groups is None else pd.factorize(self._groups)[0]
+        groups = row_groups(X, Y) if self._groups is None else _renumbered(self._groups)
         if not groups.any():
             raise ValueError(
                 "'auto' holds out rows, so it takes at least 2 distinct rows or groups"
@@ -101,6 +104,8 @@ def _check_groups(groups: ArrayLike | None, n_rows: int) -> Indices | None:
     """The groups as numbers from 0, in the sorted order that scikit-learn's splitters use."""
     if groups is None:
         return None
+    import pandas as pd
+
     labels = np.asarray(groups)
     if labels.shape != (n_rows,):
         raise ValueError(f"groups must have shape ({n_rows},), got {labels.shape}")
@@ -113,7 +118,7 @@ def _check_groups(groups: ArrayLike | None, n_rows: int) -> Indices | None:
 def _leaves_one_out(cv: CV) -> bool:
     if cv is None or isinstance(cv, str):
         return cv == "loo"
-    from sklearn.model_selection import LeaveOneOut  # Slow to import, and so only on demand.
+    from sklearn.model_selection import LeaveOneOut
 
     return type(cv) is LeaveOneOut
 
@@ -122,6 +127,8 @@ def _draw(
     cv: CV, X: Floats, y: Floats | Indices, groups: Indices | None, stratify: bool
 ) -> list[Split]:
     from sklearn.model_selection import LeaveOneGroupOut, check_cv
+
+    from ..data.splitting import row_groups
 
     if isinstance(cv, Integral):
         return _folds(cv, y, row_groups(X, y) if groups is None else groups, stratify)
@@ -177,7 +184,7 @@ def _folds(count: Integral, y: Floats | Indices, groups: Indices, stratify: bool
     """scikit-learn's folds, dealt out group by group. They are the same where no row repeats."""
     from sklearn.model_selection import check_cv
 
-    groups = pd.factorize(groups)[0]
+    groups = _renumbered(groups)
     first_rows = np.unique(groups, return_index=True)[1]
     most = min(len(first_rows), _MOST_SPLITS)
     check_integer(f"cv, on {len(first_rows)} distinct rows or groups,", count, 2, most)
@@ -186,6 +193,12 @@ def _folds(count: Integral, y: Floats | Indices, groups: Indices, stratify: bool
     for fold, (_, held) in enumerate(splitter.split(first_rows, y[first_rows])):
         folds[held] = fold
     return _fold_splits(folds[groups])
+
+
+def _renumbered(groups: Indices) -> Indices:
+    """Numbers from 0, in order of first appearance."""
+    _, first_rows, numbers = np.unique(groups, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(first_rows))[numbers]
 
 
 def _positions(rows: ArrayLike, n_rows: int) -> Indices:

@@ -258,3 +258,10 @@ def test_each_setting_that_changes_the_fitness_changes_its_fingerprint(data):
 def test_bad_input_is_named(data, change, message):
     with pytest.raises(ValueError, match=message):
         ELMFitness(**{"X": data[0], "y": data[1], "n_hidden": 8} | change)(W)
+
+
+@pytest.mark.parametrize("labels", [[0, 2], ["a", "b"]])
+def test_other_rows_may_not_bring_a_new_class(data, labels):
+    fitness = ELMFitness(data[0], ALL % 2, 8, loss="error")
+    with pytest.raises(ValueError, match="is not among the classes"):
+        fitness.loss_on(data[0][:2], labels)
