@@ -24,7 +24,7 @@ def differential_trials(
     box: Box,
     seed: int,
 ) -> Floats:
-    """DE/current-to-pbest/1/bin. A gene that would pass a bound goes halfway to it."""
+    """DE/pbest/1/bin. A gene that would pass a bound goes halfway to it."""
     size, length = points.shape
     lower, upper = box
     trials = np.empty((size, length))
@@ -38,7 +38,7 @@ def differential_trials(
         trial = trials[row]
         certain = np.int64(below(random_word(seed + 1, row), length))  # One gene always crosses.
         for gene in range(length):
-            mutant = x[gene] + weight * (leader[gene] - x[gene] + a[gene] - b[gene])
+            mutant = leader[gene] + weight * (a[gene] - b[gene])
             mutant = (x[gene] + lower[gene]) / 2 if mutant < lower[gene] else mutant
             mutant = (x[gene] + upper[gene]) / 2 if mutant > upper[gene] else mutant
             crosses = happens(random_word(seed, row * length + gene), rate) | (gene == certain)

@@ -14,6 +14,7 @@ from ..encodings.binary import Codec
 from .in_place import Pair, cross_pair, plain_bits
 
 CROSSOVER_RATE = 0.5
+_CUT_OCTAVES = 16  # As many powers of two as a 16-bit gene has places to cut.
 
 
 def cxPerGene(
@@ -25,8 +26,9 @@ def cxPerGene(
 ) -> Pair:
     """Cross each gene with probability `indpb`, at a cut point of its own.
 
-    A binary gene is cut between two of its bits, and one of a single bit is swapped whole. Real
-    genes are cut at a random point between the two values: see Notes.
+    A binary gene is cut between two of its bits, and one of a single bit is swapped whole. So a
+    child gets the other parent's value, but for its last digits. Real genes do the like: they
+    swap, but for a share 2^−u of their difference, with u uniform from 0 to 16.
 
     Parameters
     ----------
@@ -41,10 +43,6 @@ def cxPerGene(
     Returns
     -------
     ind1, ind2
-
-    Notes
-    -----
-    Real genes a and b become a + u (b − a) and b − u (b − a), with u uniform from 0 to 1.
     """
     if bits:
         codec = plain_bits(len(ind1), bits)
@@ -60,7 +58,8 @@ def cross_per_gene(
     places = random_places(seed, first.size, float(indpb))
     ones = first.take(places)
     others = second.take(places)
-    moves = uniform(seed + 1, len(places)) * (others - ones)
+    kept = np.exp2(-_CUT_OCTAVES * uniform(seed + 1, len(places)))
+    moves = (1 - kept) * (others - ones)
     first.put(places, ones + moves)
     second.put(places, others - moves)
 

@@ -13,7 +13,8 @@ from ..encodings.binary import Codec
 from .in_place import mutate_one, plain_bits, require
 from .real import move_genes
 
-_USUAL_RATE = 0.1
+_BINARY_RATE = 0.1
+_REAL_RATE = 0.05  # More than this slows the search on the test functions.
 _HIGHEST_RATE = 0.5
 _MOST_MUTATED_GENES = 8
 _STEP_OCTAVES = 16  # Real steps span as many powers of two as the flips in a 16-bit gene.
@@ -36,7 +37,8 @@ def mutPerGene(
     ----------
     individual : individual
     indpb : float from 0 to 1, optional
-        By default a tenth of the genes change, on average, but no more than 8 and no fewer than 1.
+        By default a tenth of binary genes change, on average, or a twentieth of real ones, but no
+        more than 8 and no fewer than 1.
     bits : int, optional
         The size of a gene, for bit strings that have no codec.
     codec : Codec, optional
@@ -52,7 +54,8 @@ def mutPerGene(
 
 
 def mutate_per_gene(genes: Genes, codec: Encoding, seed: int, indpb: float | None = None) -> None:
-    rate = _default_rate(codec.size) if indpb is None else float(indpb)
+    usual = _BINARY_RATE if isinstance(codec, Codec) else _REAL_RATE
+    rate = _default_rate(codec.size, usual) if indpb is None else float(indpb)
     if isinstance(codec, Codec):
         flip_bits(genes.ravel(), codec.bits, rate, seed)
         return
@@ -71,7 +74,7 @@ def mutFlipBit(
 
 def mutate_bits(genes: Genes, codec: Encoding, seed: int, indpb: float | None = None) -> None:
     require("binary", codec, "the bit-flip mutation")
-    rate = _default_rate(codec.length) if indpb is None else float(indpb)
+    rate = _default_rate(codec.length, _BINARY_RATE) if indpb is None else float(indpb)
     flip_bits(genes.ravel(), 1, rate, seed)
 
 
@@ -140,6 +143,6 @@ def mutate_nothing(genes: Genes, codec: Encoding, seed: int) -> None:
     pass
 
 
-def _default_rate(genes: int) -> float:
-    at_least_one_gene = max(_USUAL_RATE, 1 / genes)
+def _default_rate(genes: int, usual: float) -> float:
+    at_least_one_gene = max(usual, 1 / genes)
     return min(at_least_one_gene, _MOST_MUTATED_GENES / genes, _HIGHEST_RATE)

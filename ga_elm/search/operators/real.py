@@ -14,8 +14,9 @@ from ...runtime.types import Floats, Indices
 from ..encodings.base import Encoding, Individual
 from .in_place import Pair, cross_pair, mutate_one, require
 
-# The larger a distribution index η, the nearer children stay to their parents.
-_SBX_ETA = 15.0
+# The larger a distribution index η, the nearer children stay to their parents. The two values
+# are those of Deb and Jain (2014).
+_SBX_ETA = 30.0
 _SBX_RATE = 0.5
 _POLYNOMIAL_ETA = 20.0
 _BLEND_ALPHA = 0.5  # The value that Eshelman and Schaffer recommend.

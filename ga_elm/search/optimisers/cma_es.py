@@ -22,6 +22,7 @@ from ..scoring import Candidates
 from .base import Optimiser, Search
 
 _MOST_FULL_DIMENSIONS = 100
+_MARGIN = 0.1  # How far the rounding of a crease reaches, on either side of the bound.
 _LEAST_DEVIATION = 1e-15  # A smaller step would be lost in rounding.
 _MOST_DEVIATION = 1.0  # Mirroring makes a larger step no more far-reaching.
 _WORST_CONDITION = 1e14
@@ -52,7 +53,7 @@ class CMAES(Optimiser):
     least_population = 4
 
     def __init__(
-        self, search: Search, *, step_size: float = 0.15, diagonal: bool | None = None
+        self, search: Search, *, step_size: float = 0.2, diagonal: bool | None = None
     ) -> None:
         super().__init__(search)
         check_number("step_size", step_size, 0, _MOST_DEVIATION, "(]")
@@ -72,7 +73,8 @@ class CMAES(Optimiser):
     def start(self, population: Population) -> None:
         codec = self.search.codec
         best = population.genes[population.loss.argmin()]
-        self._restart((best - codec.flat_lower) / np.where(codec.ranges > 0, codec.ranges, 1))
+        shares = (best - codec.flat_lower) / np.where(codec.ranges > 0, codec.ranges, 1)
+        self._restart(_unfold(shares))
 
     def ask(self, run: Run, rng: Generator) -> Candidates:
         codec = self.search.codec
@@ -81,8 +83,7 @@ class CMAES(Optimiser):
             root = self.state["root"]
             self._y = self._z * root if self._diagonal else self._z @ root
         points = self.state["mean"] + self.state["sigma"] * self._y
-        mirrored = 1 - np.abs(points % 2 - 1)
-        candidates: Floats = codec.flat_lower + mirrored * codec.ranges
+        candidates: Floats = codec.flat_lower + _fold(points) * codec.ranges
         return candidates
 
     def tell(self, run: Run, scored: Population, rng: Generator) -> Population:
@@ -159,6 +160,24 @@ class CMAES(Optimiser):
             "age": np.array(age),
         }
         return bool(sigma * deviations.max() > _LEAST_DEVIATION)
+
+
+def _fold(points: Floats) -> Floats:
+    """Mirror points into the unit cube, with rounded creases, which keep the loss smooth."""
+    width = 1 + 2 * _MARGIN
+    mirrored = width - np.abs((points + _MARGIN) % (2 * width) - width)  # From 0 to `width`.
+    near_lower = mirrored**2 / (4 * _MARGIN)
+    near_upper = 1 - (width - mirrored) ** 2 / (4 * _MARGIN)
+    folded = np.where(mirrored < 2 * _MARGIN, near_lower, mirrored - _MARGIN)
+    return np.where(mirrored > width - 2 * _MARGIN, near_upper, folded)
+
+
+def _unfold(shares: Floats) -> Floats:
+    """The points that `_fold` takes to these."""
+    near_lower = np.sqrt(4 * _MARGIN * shares) - _MARGIN
+    near_upper = 1 + _MARGIN - np.sqrt(4 * _MARGIN * (1 - shares))
+    points = np.where(shares < _MARGIN, near_lower, shares)
+    return np.where(shares > 1 - _MARGIN, near_upper, points)
 
 
 def _orthogonal_normals(count: int, n: int, rng: Generator) -> Floats:

@@ -1,12 +1,16 @@
-"""Adaptive differential evolution: JADE (Zhang and Sanderson 2009), without its optional archive.
+"""Adaptive differential evolution (Storn and Price 1997), after JADE (Zhang and Sanderson 2009).
 
-Each individual x breeds one trial, which takes its place if it is at least as good. The trial
-takes each gene, with probability CR, from
+Each individual breeds one trial, which takes its place if it is at least as good. The trial takes
+each gene, with probability CR, from
 
-    x + F (leader − x) + F (a − b)
+    leader + F (a − b)
 
 where the leader is one of the best few, and a and b are two other individuals. Each trial draws
 its own F and CR, around means that move toward the values that have just succeeded.
+
+Unlike in JADE, the step starts from the leader, as budgets here are small, and there are two pairs
+of means. Cautious trials start out changing few genes, which suits variables that act apart, and
+bold trials many, which suits variables that interact. One pair would have to settle in between.
 """
 
 import numpy as np
@@ -20,7 +24,8 @@ from ..run import Run
 from ..scoring import Candidates
 from .base import Optimiser, Search, draw_seeds
 
-_SPREAD = 0.1  # The scale of the draws of F and CR, as in the paper.
+_SPREAD = 0.1  # The scale of the draws of F and CR, as in JADE.
+_CAUTIOUS_MEANS = (0.2, 0.2)  # Of F and CR, at the start.
 
 
 class DifferentialEvolution(Optimiser):
@@ -28,8 +33,9 @@ class DifferentialEvolution(Optimiser):
 
     Parameters
     ----------
-    differential_weight, recombination : the means of F and CR to start from
-    adaptation : how far those means move in a generation; 0 keeps them fixed
+    differential_weight, recombination : the means of F and CR that bold trials start from
+    cautious : the share of the trials that are cautious
+    adaptation : how far the means move in a generation; 0 keeps them fixed
     leaders : the share of the population from which leaders are drawn
     """
 
@@ -40,25 +46,31 @@ class DifferentialEvolution(Optimiser):
         search: Search,
         *,
         differential_weight: float = 0.5,
-        recombination: float = 0.5,
-        adaptation: float = 0.1,
-        leaders: float = 0.05,
+        recombination: float = 0.7,
+        cautious: float = 0.7,
+        adaptation: float = 0.04,
+        leaders: float = 0.04,
     ) -> None:
         super().__init__(search)
         check_number("differential_weight", differential_weight, 0, 1, "(]")
         check_number("recombination", recombination, 0, 1)
+        check_number("cautious", cautious, 0, 1)
         check_number("adaptation", adaptation, 0, 1)
         check_number("leaders", leaders, 0, 1)
+        self._cautious = cautious
         self._adaptation = adaptation
         self._leader_count = max(round(leaders * search.limits.population_size), 1)
-        self.state = {"means": np.array([differential_weight, recombination], np.float64)}
+        # A row for each kind of trial, with F and CR.
+        self.state = {"means": np.array([(differential_weight, recombination), _CAUTIOUS_MEANS])}
 
     def ask(self, run: Run, rng: Generator) -> Candidates:
         population = run.members
         size = len(population)
-        mean_weight, mean_rate = self.state["means"].tolist()
-        self._weights = _positive_cauchy(mean_weight, size, rng)
-        self._rates = rng.normal(mean_rate, _SPREAD, size).clip(0, 1)
+        self._kinds = (rng.random(size) < self._cautious).astype(np.intp)
+        mean_weights, mean_rates = self.state["means"][self._kinds].T
+        self._weights = _positive_cauchy(mean_weights, rng)
+        rates = mean_rates + _SPREAD * rng.standard_normal(size)
+        self._rates = np.minimum(np.maximum(rates, 0), 1)
         ranks = _below(self._leader_count, size, rng)
         leaders = population.loss.argsort(kind="stable")[ranks]
         codec = self.search.codec
@@ -73,20 +85,24 @@ class DifferentialEvolution(Optimiser):
         return trials
 
     def tell(self, run: Run, scored: Population, rng: Generator) -> Population:
-        successes = np.flatnonzero(scored.loss < run.members.loss)
-        if len(successes):
-            weights = self._weights[successes]
-            lehmer_mean = (weights**2).sum() / weights.sum()  # It leans to the larger steps.
-            targets = np.array([lehmer_mean, self._rates[successes].sum() / len(successes)])
-            means = self.state["means"]
-            self.state["means"] = means + self._adaptation * (targets - means)
+        succeeded = scored.loss < run.members.loss
+        means = self.state["means"].copy()
+        for kind, mean in enumerate(means):
+            rows = succeeded & (self._kinds == kind)
+            weights = self._weights[rows].tolist()
+            if weights:
+                lehmer_mean = sum(weight**2 for weight in weights) / sum(weights)  # Leans to large.
+                mean_rate = sum(self._rates[rows].tolist()) / len(weights)
+                mean += self._adaptation * ((lehmer_mean, mean_rate) - mean)
+        self.state["means"] = means
         return run.members.improved_by(scored)
 
 
-def _positive_cauchy(centre: float, count: int, rng: Generator) -> Floats:
+def _positive_cauchy(centres: Floats, rng: Generator) -> Floats:
     """Cauchy numbers, given that they are positive, and cut off at 1."""
-    angles = rng.uniform(np.arctan(-centre / _SPREAD), np.pi / 2, count)
-    numbers: Floats = np.minimum(centre + _SPREAD * np.tan(angles), 1)
+    at_zero = np.arctan(-centres / _SPREAD)
+    angles = np.pi / 2 - rng.random(len(centres)) * (np.pi / 2 - at_zero)
+    numbers: Floats = np.minimum(centres + _SPREAD * np.tan(angles), 1)
     return numbers
 
 

@@ -25,7 +25,9 @@ from ..run import Run
 from ..scoring import Candidates
 from .base import Optimiser, Search, draw_seeds
 
-_SCOUT_SIGMA = 0.1  # As a share of the gene's range.
+# A scout's step may be coarse or fine: its deviation is a random share of the gene's range.
+_WIDEST_SIGMA = 0.25
+_SIGMA_OCTAVES = 8
 
 
 class ParticleSwarm(Optimiser):
@@ -42,11 +44,11 @@ class ParticleSwarm(Optimiser):
         self,
         search: Search,
         *,
-        inertia: float = 0.6,
-        cognitive: float = 1.7,
-        social: float = 1.7,
+        inertia: float = 0.45,
+        cognitive: float = 1.5,
+        social: float = 2.0,
         top_speed: float = 0.2,
-        scouts: float = 0.2,
+        scouts: float = 0.3,
     ) -> None:
         super().__init__(search)
         check_number("inertia", inertia, 0, math.inf, "[)")
@@ -81,7 +83,8 @@ class ParticleSwarm(Optimiser):
         )
         count = self._scout_count
         genes = (codec.size * rng.random(count)).astype(np.intp)
-        steps = _SCOUT_SIGMA * codec.ranges[genes] * rng.standard_normal(count)
+        sigmas = _WIDEST_SIGMA * np.exp2(-_SIGMA_OCTAVES * rng.random(count))
+        steps = sigmas * codec.ranges[genes] * rng.standard_normal(count)
         positions[:count] = swarm_best
         positions[np.arange(count), genes] += steps
         return positions
