@@ -69,6 +69,15 @@ def uniform(seed: int, count: int) -> Floats:
 
 
 @kernel
+def random_integers(seed: int, count: int, stop: int) -> Indices:
+    """Integers in `range(stop)`."""
+    integers = np.empty(count, np.int64)
+    for index in range(count):
+        integers[index] = below(random_word(seed, index), stop)
+    return integers
+
+
+@kernel
 def normal(seed: int, count: int) -> Floats:
     """Standard normal numbers, by the transform of Box and Muller (1958)."""
     numbers = np.empty(count)

@@ -39,6 +39,43 @@ def swap_between(first: Genes, second: Genes, starts: Indices, stops: Indices) -
 
 
 @kernel
+def pair_up(parents: Indices, rate: float, seed: int) -> tuple[Indices, int]:
+    """Let each two neighbours mate with probability `rate`. Also returns how many pairs do.
+
+    The result lists the first partners, then the second ones, and then those that stay single.
+    """
+    pairs = 0
+    for pair in range(len(parents) // 2):
+        pairs += happens(random_word(seed, pair), rate)
+    ordered = np.empty_like(parents)
+    ordered[-1] = parents[-1]  # In case their number is odd.
+    mated = 0
+    for pair in range(len(parents) // 2):
+        if happens(random_word(seed, pair), rate):
+            ordered[mated] = parents[2 * pair]
+            ordered[pairs + mated] = parents[2 * pair + 1]
+            mated += 1
+        else:
+            place = 2 * (pairs + pair - mated)
+            ordered[place] = parents[2 * pair]
+            ordered[place + 1] = parents[2 * pair + 1]
+    return ordered, pairs
+
+
+@kernel
+def gather_rows(first: Genes, second: Genes, rows: Indices) -> Genes:
+    """`np.concatenate([first, second])[rows]`, with no copy in between."""
+    gathered = np.empty((len(rows), first.shape[1]), first.dtype)
+    for index in range(len(rows)):
+        row = rows[index]
+        source = first[row] if row < len(first) else second[row - len(first)]
+        target = gathered[index]
+        for place in range(len(source)):
+            target[place] = source[place]
+    return gathered
+
+
+@kernel
 def changed_rows(children: Genes, population: Genes, parents: Indices) -> Indices:
     """The rows of `children` that differ from their rows, `parents`, of the population."""
     changed = np.empty(len(children), np.int64)

@@ -21,12 +21,14 @@ _LEAST_BATCH = 64  # Enough to keep every thread busy.
 class Evaluator:
     """Scores individuals with an objective, all at once if the objective can do that."""
 
-    __slots__ = ("_budgets", "_score", "codec", "objective")  # DEAP would copy a `__dict__`.
+    # DEAP's `register` would copy a `__dict__`.
+    __slots__ = ("_batch_size", "_budgets", "_score", "codec", "objective")
 
     def __init__(self, objective: Objective, codec: Encoding) -> None:
         self.objective = objective
         self.codec = codec
         self._score = objective.many if is_batched(objective) else partial(_score_each, objective)
+        self._batch_size = max(_LEAST_BATCH, _GENES_AT_ONCE // codec.length)
         self._budgets: dict[int, Budget] = {}  # By thread, as runs may share a toolbox.
 
     @property
@@ -64,8 +66,10 @@ class Evaluator:
 
     def score_rows(self, genes: Genes, codec: Encoding) -> Floats:
         """A row of losses for each row of genes. The caller pays for them."""
-        parts = [self._losses(codec.decode_rows(genes[part])) for part in self._batches(len(genes))]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        if len(genes) <= self._batch_size:
+            return self._losses(codec.decode_rows(genes))
+        batches = self._batches(len(genes))
+        return np.concatenate([self.score_rows(genes[batch], codec) for batch in batches])
 
     def __reduce__(self) -> tuple[type, tuple[Objective, Encoding]]:
         return Evaluator, (self.objective, self.codec)  # A budget stays in its own process.
@@ -74,7 +78,7 @@ class Evaluator:
         return loss_matrix(self._score(arrays), len(arrays))
 
     def _batches(self, count: int) -> list[slice]:
-        size = max(_LEAST_BATCH, _GENES_AT_ONCE // self.codec.length)
+        size = self._batch_size
         return [slice(start, start + size) for start in range(0, count, size)]
 
 
@@ -82,7 +86,9 @@ def loss_matrix(values: Floats | Sequence[Losses], count: int) -> Floats:
     """A row of losses for each of `count` results. NaN would beat any loss, so it becomes inf."""
     if len(values) != count:
         raise ValueError(f"the objective gave {len(values)} results for {count} arrays")
-    if not isinstance(values, np.ndarray):
+    if not isinstance(values, np.ndarray) and set(map(type, values)) <= {float, np.float64}:
+        values = np.array(values)
+    elif not isinstance(values, np.ndarray):
         rows = [_as_row(value) for value in values]
         lengths = set(map(len, rows))
         if len(lengths) > 1:
@@ -112,8 +118,6 @@ def _score_each(objective: Objective, arrays: Floats) -> list[Losses]:
 
 
 def _as_row(value: Losses) -> list[float]:
-    if isinstance(value, float):
-        return [value]
     try:
         entries = value if isinstance(value, tuple) else np.ravel(value).tolist()
         row = [float(entry) for entry in entries]

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..kernels.population import Genes
+from ..kernels.population import Genes, gather_rows
 from ..runtime.types import Floats, Indices
 from .encodings.base import Encoding, Individual
 from .encodings.individual import attributes_of, clone, set_genes
@@ -82,7 +82,8 @@ class Population:
         losses = self.losses.take(rows, axis=0)
         if self.originals is None:
             return Population(self.species, genes, losses)
-        return Population(self.species, genes, losses, [self.originals[row] for row in rows])
+        originals = [self.originals[row] for row in np.asarray(rows).tolist()]
+        return Population(self.species, genes, losses, originals)
 
     def join(self, other: "Population") -> "Population":
         """These individuals, followed by the other's."""
@@ -92,14 +93,20 @@ class Population:
             return Population(self.species, genes, losses)
         return Population(self.species, genes, losses, self.individuals + other.individuals)
 
+    def take_with(self, other: "Population", rows: Indices) -> "Population":
+        """`self.join(other).take(rows)`, in half the time."""
+        genes = gather_rows(self.genes, other.genes, rows)
+        losses = np.concatenate((self.losses, other.losses)).take(rows, axis=0)
+        if self.originals is None and other.originals is None:
+            return Population(self.species, genes, losses)
+        everyone = self.individuals + other.individuals
+        return Population(self.species, genes, losses, [everyone[row] for row in rows.tolist()])
+
     def improved_by(self, rivals: "Population") -> "Population":
         """Each individual, or the rival in the same row if that is at least as good."""
-        wins = np.flatnonzero(rivals.loss <= self.loss)
-        genes = self.genes.copy()
-        losses = self.losses.copy()
-        genes[wins] = rivals.genes[wins]
-        losses[wins] = rivals.losses[wins]
-        return Population(self.species, genes, losses)
+        size = len(self)
+        rows = np.arange(size)
+        return self.take_with(rivals, np.where(rivals.loss <= self.loss, rows + size, rows))
 
 
 def set_fitnesses(individuals: Sequence[Individual], losses: Floats) -> None:

@@ -9,7 +9,7 @@ import os
 import random
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 
@@ -21,6 +21,7 @@ _SEED_BYTES = SEED_BITS // 8
 _STREAM_BITS = 40
 
 _lock = threading.RLock()
+_spares: list[np.random.MT19937] = []
 
 
 def resolve_seed(random_state: RandomState) -> int:
@@ -58,22 +59,35 @@ class Generators:
 def seeded(seed: int, stream: int = 0, numpy: bool = True) -> Iterator[None]:
     """Lend the global generators to one stream of a seed, and put them back as they were.
 
-    DEAP's operators and users' code draw from those. NumPy's state is slow to swap, so code
-    known not to use it can pass `numpy=False`.
+    DEAP's operators and users' code draw from those. Code that is known not to use NumPy's
+    saves time with `numpy=False`.
     """
     with _lock:
         python_state = random.getstate()
         random.seed(seed << _STREAM_BITS | stream)
         numpy_seed = random.getrandbits(32)
-        if numpy:
-            numpy_state = np.random.get_state(legacy=False)
-            np.random.seed(numpy_seed)
         try:
-            yield
+            with _numpy_seeded(numpy_seed) if numpy else nullcontext():
+                yield
         finally:
             random.setstate(python_state)
-            if numpy:
-                np.random.set_state(numpy_state)
+
+
+@contextmanager
+def _numpy_seeded(seed: int) -> Iterator[None]:
+    """Swaps in a spare bit generator, as restoring the caller's state would take far longer."""
+    state = np.random.get_state(legacy=False)
+    own = np.random.get_bit_generator()
+    spare = _spares.pop() if _spares else np.random.MT19937()
+    try:
+        np.random.set_bit_generator(spare)
+        np.random.seed(seed)
+        yield
+    finally:
+        np.random.set_bit_generator(own)
+        _spares.append(spare)
+        if state["has_gauss"]:  # A normal number drawn ahead, which the swap has dropped.
+            np.random.set_state(state)
 
 
 def _renew_lock() -> None:

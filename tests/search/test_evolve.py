@@ -118,9 +118,11 @@ def test_a_seed_fixes_the_run_and_leaves_the_callers_generators_alone():
     for outer in 1, 2:
         random.seed(outer)
         np.random.seed(outer)
+        expected = np.random.RandomState(outer)
+        np.testing.assert_equal(np.random.randn(outer), expected.randn(outer))
         traces.append(trace(evolve(toolbox, 10, 5, random_state=0)))
         assert random.random() == random.Random(outer).random()
-        assert np.random.random() == np.random.RandomState(outer).random()
+        assert np.random.randn() == expected.randn()
     assert traces[0] == traces[1] != trace(evolve(toolbox, 10, 5, random_state=1))
 
 

@@ -1,5 +1,6 @@
 """Binary genes: bit order and bounds, from a chromosome to an array and back."""
 
+import random
 from collections.abc import Sequence
 
 import numpy as np
@@ -64,12 +65,14 @@ class Codec(Encoding):
         return BitIndividual(genes, self)  # type: ignore[arg-type]
 
     def genes_of(self, individuals: Sequence[Individual]) -> Genes:
-        chromosomes = [one if isinstance(one, bytearray) else _as_bytes(one) for one in individuals]
+        chromosomes: Sequence[bytes | bytearray] = individuals  # type: ignore[assignment]
+        if set(map(type, individuals)) != {BitIndividual}:
+            chromosomes = list(map(_as_bytes, individuals))
         wrong_lengths = set(map(len, chromosomes)) - {self.length}
         if wrong_lengths:
             raise ValueError(f"a chromosome must have {self.length} bits, got {min(wrong_lengths)}")
         bits = np.frombuffer(bytearray().join(chromosomes), np.uint8)
-        if bits.max(initial=0) > 1:
+        if np.maximum.reduce(bits, initial=0) > 1:
             raise _not_a_bit(bits.max())
         return bits.reshape(len(individuals), self.length)
 
@@ -101,6 +104,10 @@ class Codec(Encoding):
         shares = uniform(seed, count * self.size).reshape(count, self.size)
         return self._spell((shares * 2**self.bits).astype("<u4"))
 
+    def random_individual(self) -> Individual:
+        packed = np.frombuffer(random.randbytes(self.length // 8 + 1), np.uint8)
+        return BitIndividual(np.unpackbits(packed, count=self.length), self)
+
     def diversity(self, genes: Genes) -> float:
         """The mean share of bits in which two individuals differ."""
         return float(share_of_differing_bits(genes))
@@ -121,7 +128,7 @@ class Codec(Encoding):
 
 
 def _as_bytes(individual: Individual) -> bytes | bytearray:
-    if isinstance(individual, bytes):
+    if isinstance(individual, bytes | bytearray):
         return individual
     if isinstance(individual, list):
         try:

@@ -3,6 +3,7 @@
 import array
 from collections.abc import Iterable, Sequence
 from copy import deepcopy
+from operator import neg
 from typing import TypeVar
 
 import numpy as np
@@ -27,11 +28,14 @@ class Loss(base.Fitness):  # type: ignore[misc]
 
     @property
     def values(self) -> Sequence[float]:
-        return tuple([-weighted for weighted in self.wvalues])
+        return tuple(map(neg, self.wvalues))
 
     @values.setter
     def values(self, values: Sequence[float]) -> None:
-        self.wvalues: tuple[float, ...] = tuple([-value for value in values])
+        if len(values) == 1:  # The usual case takes half the time this way.
+            self.wvalues: tuple[float, ...] = (-values[0],)
+        else:
+            self.wvalues = tuple(map(neg, values))
 
     @values.deleter
     def values(self) -> None:
@@ -72,9 +76,12 @@ class RealIndividual(list[float]):
         return twin
 
 
+_OUR_INDIVIDUALS = (BitIndividual, RealIndividual)
+
+
 def clone(individual: Kind) -> Kind:
     """A deep copy. A list's genes are numbers, so they need not be copied one by one."""
-    if isinstance(individual, BitIndividual | RealIndividual):
+    if isinstance(individual, _OUR_INDIVIDUALS):
         return individual.__deepcopy__()  # type: ignore[return-value]
     if isinstance(individual, list) and hasattr(individual, "fitness"):
         twin = list.__new__(type(individual))

@@ -6,12 +6,14 @@ Each is a function with DEAP's signature around an array form, which `in_place` 
 import numpy as np
 
 from ...kernels.bitwise import swap_tails
-from ...kernels.draws import random_places, uniform
+from ...kernels.draws import random_integers, random_places, uniform
 from ...kernels.population import Genes, swap_between, swap_blocks
 from ...runtime.types import Indices
 from ..encodings.base import Encoding, Individual
 from ..encodings.binary import Codec
-from .in_place import Pair, cross_pair, plain_bits
+from ..encodings.individual import codec_of
+from ..seeding import draw_seed
+from .in_place import BYTE, Pair, cross_pair, plain_bits
 
 CROSSOVER_RATE = 0.5
 _CUT_OCTAVES = 16  # As many powers of two as a 16-bit gene has places to cut.
@@ -44,15 +46,20 @@ def cxPerGene(
     -------
     ind1, ind2
     """
-    if bits:
-        codec = plain_bits(len(ind1), bits)
+    codec = plain_bits(len(ind1), bits) if bits else codec or codec_of(ind1)
+    if type(codec) is Codec and isinstance(ind1, bytearray) and isinstance(ind2, bytearray):
+        # Straight to the kernel, which halves the cost of the classic GA under DEAP's loops.
+        first = np.frombuffer(ind1, BYTE)
+        second = np.frombuffer(ind2, BYTE)
+        swap_tails(first, second, codec.bits, float(indpb), draw_seed())
+        return ind1, ind2
     return cross_pair(cross_per_gene, ind1, ind2, codec, indpb)
 
 
 def cross_per_gene(
     first: Genes, second: Genes, codec: Encoding, seed: int, indpb: float = CROSSOVER_RATE
 ) -> None:
-    if isinstance(codec, Codec):
+    if type(codec) is Codec:
         swap_tails(first.ravel(), second.ravel(), codec.bits, float(indpb), seed)
         return
     places = random_places(seed, first.size, float(indpb))
@@ -74,7 +81,7 @@ def cxUniform(
 def cross_uniformly(
     first: Genes, second: Genes, codec: Encoding, seed: int, indpb: float = CROSSOVER_RATE
 ) -> None:
-    if isinstance(codec, Codec):
+    if type(codec) is Codec:
         swap_tails(first.ravel(), second.ravel(), 1, float(indpb), seed)
     else:
         swap_blocks(first.reshape(-1, 1), second.reshape(-1, 1), float(indpb), seed)
@@ -131,5 +138,5 @@ def cross_nothing(first: Genes, second: Genes, codec: Encoding, seed: int) -> No
 
 def _cuts(seed: int, count: int, last: int) -> Indices:
     """Integers from 1 to `last`."""
-    cuts: Indices = 1 + (uniform(seed, count) * last).astype(np.intp)
+    cuts: Indices = 1 + random_integers(seed, count, last)
     return cuts

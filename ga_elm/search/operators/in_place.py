@@ -23,7 +23,7 @@ from ..seeding import draw_seed
 Pair: TypeAlias = tuple[Individual, Individual]
 ArrayForm: TypeAlias = Callable[..., None]
 
-_BYTE = np.dtype(np.uint8)
+BYTE = np.dtype(np.uint8)
 
 
 def cross_pair(
@@ -72,4 +72,4 @@ def _can_view(individual: Individual, codec: Encoding) -> bool:
 
 
 def _view(bits: Individual) -> Genes:
-    return np.ndarray((1, len(bits)), _BYTE, bits)  # type: ignore[call-overload, no-any-return]
+    return np.ndarray((1, len(bits)), BYTE, bits)  # type: ignore[call-overload, no-any-return]

@@ -3,14 +3,18 @@
 Each is a function with DEAP's signature around an array form, which `in_place` describes.
 """
 
+from functools import cache
+
 import numpy as np
 
 from ...kernels.bitwise import flip_bits
-from ...kernels.draws import normal, random_places, uniform
+from ...kernels.draws import normal, random_integers, random_places, uniform
 from ...kernels.population import Genes
 from ..encodings.base import Encoding, Individual
 from ..encodings.binary import Codec
-from .in_place import mutate_one, plain_bits, require
+from ..encodings.individual import codec_of
+from ..seeding import draw_seed
+from .in_place import BYTE, mutate_one, plain_bits, require
 from .real import move_genes
 
 _BINARY_RATE = 0.1
@@ -48,15 +52,19 @@ def mutPerGene(
     -------
     (individual,)
     """
-    if bits:
-        codec = plain_bits(len(individual), bits)
+    codec = plain_bits(len(individual), bits) if bits else codec or codec_of(individual)
+    if type(codec) is Codec and isinstance(individual, bytearray):
+        # Straight to the kernel, which halves the cost of the classic GA under DEAP's loops.
+        rate = _default_rate(codec.size, _BINARY_RATE) if indpb is None else float(indpb)
+        flip_bits(np.frombuffer(individual, BYTE), codec.bits, rate, draw_seed())
+        return (individual,)
     return mutate_one(mutate_per_gene, individual, codec, indpb)
 
 
 def mutate_per_gene(genes: Genes, codec: Encoding, seed: int, indpb: float | None = None) -> None:
-    usual = _BINARY_RATE if isinstance(codec, Codec) else _REAL_RATE
+    usual = _BINARY_RATE if type(codec) is Codec else _REAL_RATE
     rate = _default_rate(codec.size, usual) if indpb is None else float(indpb)
-    if isinstance(codec, Codec):
+    if type(codec) is Codec:
         flip_bits(genes.ravel(), codec.bits, rate, seed)
         return
     places = random_places(seed, genes.size, rate)
@@ -113,7 +121,7 @@ def mutate_neurons(
     count = len(genes)
     neurons = codec.shape[0]
     rows = np.arange(count)
-    chosen = (uniform(seed, count) * neurons).astype(np.intp)
+    chosen = random_integers(seed, count, neurons)
     lower = codec.flat_lower.reshape(neurons, -1)[chosen]
     ranges = codec.ranges.reshape(neurons, -1)[chosen]
 
@@ -143,6 +151,7 @@ def mutate_nothing(genes: Genes, codec: Encoding, seed: int) -> None:
     pass
 
 
+@cache
 def _default_rate(genes: int, usual: float) -> float:
     at_least_one_gene = max(usual, 1 / genes)
     return min(at_least_one_gene, _MOST_MUTATED_GENES / genes, _HIGHEST_RATE)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...kernels.draws import uniform
+from ...kernels.draws import random_integers, uniform
 from ...runtime.checks import check_integer, check_number
 from ...runtime.types import Floats, Indices
 from ..encodings.base import Individual
@@ -44,8 +44,10 @@ def death_list(losses: Floats, k: int, seed: int, death_rate: float = DEATH_RATE
     size = len(losses)
     deaths = min(math.floor(death_rate * size + _ROUNDING), size - 1)
     survivors = best(losses, size - deaths, seed)
-    stand_ins = survivors[_random_rows(len(survivors), max(k - len(survivors), 0), seed + 1)]
-    chosen = np.concatenate([survivors[:k], stand_ins])
+    if k <= len(survivors) and k < size:
+        return survivors[:k]
+    stand_ins = survivors[random_integers(seed + 1, k - len(survivors), len(survivors))]
+    chosen = np.concatenate((survivors, stand_ins))
     return _shuffled(chosen, seed + 2) if k == size else chosen
 
 
@@ -107,14 +109,15 @@ def universal_sampling(losses: Floats, k: int, seed: int) -> Indices:
 def tournament(losses: Floats, k: int, seed: int, tournsize: int) -> Indices:
     """The array form of DEAP's `selTournament`."""
     check_integer("tournsize", tournsize, 1)
-    entrants = _random_rows(len(losses), k * tournsize, seed).reshape(k, tournsize)
+    entrants = random_integers(seed, k * tournsize, len(losses)).reshape(k, tournsize)
     winners: Indices = entrants[np.arange(k), losses[entrants].argmin(axis=1)]
     return winners
 
 
 def at_random(losses: Floats, k: int, seed: int) -> Indices:
     """The array form of DEAP's `selRandom`."""
-    return _random_rows(len(losses), k, seed)
+    rows: Indices = random_integers(seed, k, len(losses))
+    return rows
 
 
 def _read_wheel(losses: Floats, pointers: Floats) -> Indices:
@@ -132,11 +135,6 @@ def _shares(losses: Floats) -> Floats:
         losses = losses - finite.min() + (mean_gap or 1)
     shares: Floats = losses.min() / losses
     return shares
-
-
-def _random_rows(size: int, count: int, seed: int) -> Indices:
-    rows: Indices = (uniform(seed, count) * size).astype(np.intp)
-    return rows
 
 
 def _shuffled(rows: Indices, seed: int) -> Indices:

@@ -37,11 +37,13 @@ class GeneticAlgorithm(Optimiser):
 
     def tell(self, run: Run, scored: Population, rng: Generator) -> Population:
         old = run.members
-        pool = old.join(scored)
-        children = self._brood.parents.copy()  # Rows of the pool. A parent stands for its copy.
-        children[self._brood.new] = np.arange(len(old), len(pool))
+        # Rows count through the old generation and then the new individuals. A child that is
+        # not among those is its parent again.
+        losses = np.concatenate((old.loss, scored.loss))
+        children = self._brood.parents.copy()
+        children[self._brood.new] = np.arange(len(old), len(losses))
         if self._elitism == 0:
-            return pool.take(children)
+            return old.take_with(scored, children)
         elite = old.loss.argsort(kind="stable")[: self._elitism]
-        ranked = children[pool.loss[children].argsort(kind="stable")]
-        return pool.take(np.concatenate([elite, ranked[: -self._elitism]]))
+        ranked = children[losses[children].argsort(kind="stable")]
+        return old.take_with(scored, np.concatenate((elite, ranked[: -self._elitism])))

@@ -1,5 +1,6 @@
 """Makes children with a toolbox's operators: on whole matrices if it can, or else one by one."""
 
+import math
 import random
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...kernels.draws import random_places
-from ...kernels.population import Genes, changed_rows
+from ...kernels.population import Genes, changed_rows, pair_up
 from ...runtime.checks import check_number
 from ...runtime.types import Floats, Indices
 from ..encodings.base import Individual
@@ -72,7 +73,8 @@ class Breeder:
                 if parents is None:
                     parents, chosen = self._select(run)
                 else:
-                    chosen = [population.individuals[row] for row in parents.tolist()]
+                    everyone = population.individuals
+                    chosen = [everyone[row] for row in parents.tolist()]
                 individuals, genes = self._vary_individuals(run, chosen)
         changed = changed_rows(genes, population.genes, parents)
         new = changed[: self._budget.affordable(len(changed))]
@@ -86,14 +88,7 @@ class Breeder:
         assert self._cross_rows
         assert self._mutate_rows
         pairing, crossing, choosing, mutating = draw_seeds(rng, 4)
-        # Neighbours mate. Reorder them, so that the first and second partners each form a block.
-        firsts = 2 * random_places(pairing, len(parents) // 2, self._cxpb)
-        blocks = np.full(len(parents), 2)
-        blocks[firsts] = 0
-        blocks[firsts + 1] = 1
-        parents = parents[blocks.argsort(kind="stable")]
-        pairs = len(firsts)
-
+        parents, pairs = pair_up(parents, self._cxpb, pairing)
         genes = population.genes.take(parents, axis=0)
         self._cross_rows(genes[:pairs], genes[pairs : 2 * pairs], self._codec, crossing)
         if self._mutpb == 1:
@@ -118,7 +113,7 @@ class Breeder:
         # Copies are known by their genes. A newcomer differs from any row, and so gets scored.
         by_genes = {genes.tobytes(): row for row, genes in enumerate(population.genes)}
         rows = [by_genes.get(genes.tobytes(), 0) for genes in self._codec.genes_of(chosen)]
-        return np.array(rows), [_adopt(one, (), population.species) for one in chosen]
+        return np.array(rows), [_adopt(one, population.species) for one in chosen]
 
     def _vary_individuals(
         self, run: Run, parents: Sequence[Individual]
@@ -128,16 +123,29 @@ class Breeder:
         mate = self._operator("mate", run)
         mutate = self._operator("mutate", run)
         children = list(map(clone if self._clones_plainly else self._toolbox.clone, parents))
+        unlimited = self._budget.limit == math.inf
         try:
             for second in range(1, len(children), 2):
-                if random.random() < self._cxpb and self._has_room(second):
-                    pair = children[second - 1 : second + 1]
-                    children[second - 1 : second + 1] = _apply("crossover", mate, pair, species)
+                if random.random() < self._cxpb and (unlimited or self._has_room(second)):
+                    pair = (children[second - 1], children[second])
+                    offspring = mate(*pair)
+                    if not _are_same(offspring, pair):
+                        offspring = _adopt_all("crossover", offspring, pair, species)
+                        children[second - 1 : second + 1] = offspring
+                    offspring[0].fitness.wvalues = ()  # As `del fitness.values`, but quicker.
+                    offspring[1].fitness.wvalues = ()
             if self._codec.name != "binary":  # DEAP's bounded mutations need genes within bounds.
                 self._repair(children)
             for index, child in enumerate(children):
-                if random.random() < self._mutpb and self._has_room(index):
-                    (children[index],) = _apply("mutation", mutate, [child], species)
+                if random.random() < self._mutpb and (unlimited or self._has_room(index)):
+                    offspring = mutate(child)
+                    if not _are_same(offspring, (child,)):
+                        (children[index],) = _adopt_all("mutation", offspring, (child,), species)
+                    children[index].fitness.wvalues = ()
+        except TypeError as error:
+            if self._codec.name == "binary" and "as an integer" in str(error):
+                raise TypeError(f"{error}; does an operator need encoding='real'?") from error
+            raise
         finally:
             self._budget.reserved = 0
         return children, self._repair(children)
@@ -152,7 +160,7 @@ class Breeder:
     def _has_room(self, earlier_children: int) -> bool:
         """Operators must leave an evaluation for each child that they have changed so far."""
         self._budget.reserved = earlier_children
-        return self._budget.affords(1)
+        return self._budget.affordable(1) == 1
 
     def _repair(self, children: list[Individual]) -> Genes:
         genes = self._codec.genes_of(children)
@@ -163,37 +171,30 @@ class Breeder:
         return repaired
 
 
-def _apply(
-    kind: str,
-    operator: Callable[..., Sequence[Individual]],
-    given: list[Individual],
-    species: Species,
-) -> Sequence[Individual]:
-    """Call a crossover or a mutation, and return as many distinct children, with no fitness."""
-    try:
-        children = operator(*given)
-    except TypeError as error:
-        if isinstance(given[0], bytearray) and "as an integer" in str(error):
-            raise TypeError(f"{error}; does the {kind} need encoding='real'?") from error
-        raise
-    if type(children) not in (tuple, list) or len(children) != len(given):
+def _are_same(returned: object, given: tuple[Individual, ...]) -> bool:
+    """Whether an operator has worked in place, as most do."""
+    if type(returned) is not tuple or len(returned) != len(given):
+        return False
+    return returned[0] is given[0] and returned[-1] is given[-1]
+
+
+def _adopt_all(
+    kind: str, returned: Sequence[Individual], given: tuple[Individual, ...], species: Species
+) -> list[Individual]:
+    """As many distinct children as an operator was given individuals."""
+    if type(returned) not in (tuple, list) or len(returned) != len(given):
         expected = "both individuals" if len(given) == 2 else "a tuple of one individual"
-        raise TypeError(f"a {kind} must return {expected}, as in DEAP; got {children!r:.60}")
-    if children[0] is not given[0] or children[-1] is not given[-1]:
-        adopted: list[Individual] = []
-        for child in children:
-            spare = [one for one in given if all(one is not taken for taken in adopted)]
-            adopted.append(_adopt(child, spare, species))
-        children = adopted
-    for child in children:
-        child.fitness.wvalues = ()
+        raise TypeError(f"a {kind} must return {expected}, as in DEAP; got {returned!r:.60}")
+    children: list[Individual] = []
+    for child in returned:
+        is_given = any(child is one for one in given)
+        is_taken = any(child is one for one in children)
+        children.append(child if is_given and not is_taken else _adopt(child, species))
     return children
 
 
-def _adopt(child: Individual, spare: Sequence[Individual], species: Species) -> Individual:
+def _adopt(child: Individual, species: Species) -> Individual:
     """An individual that nothing else refers to, from whatever an operator returned."""
-    if any(child is one for one in spare):
-        return child
     if hasattr(child, "fitness"):
         return species.adopt(clone(child))
     return species.individual(species.codec.genes_of([child])[0])  # A slice, list or array.
