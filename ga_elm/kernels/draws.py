@@ -98,7 +98,8 @@ def random_places(seed: int, count: int, rate: float) -> Indices:
     if rate > _DENSE_RATE:
         for place in range(count):
             places[found] = place
-            found += happens(random_word(seed, place), rate)  # A branch here would be mispredicted.
+            # Writing each place, and keeping some, spares a branch that would be mispredicted.
+            found += 1 if happens(random_word(seed, place), rate) else 0
     elif rate > 0:
         log_of_miss = math.log1p(-rate)
         position = gap(random_word(seed, 0), log_of_miss) - 1

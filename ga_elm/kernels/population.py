@@ -1,7 +1,7 @@
 """Loops over a population, a row for each individual, that NumPy would need several passes for."""
 
 import math
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from ..runtime.types import Floats, Indices
 from .compiled import kernel
 from .draws import happens, random_word
 
-Genes: TypeAlias = NDArray[np.uint8 | np.floating]  # Bits or real numbers.
+Genes: TypeAlias = NDArray[Any]  # Bytes or floats, whichever the encoding uses.
 
 
 @kernel
@@ -46,7 +46,7 @@ def pair_up(parents: Indices, rate: float, seed: int) -> tuple[Indices, int]:
     """
     pairs = 0
     for pair in range(len(parents) // 2):
-        pairs += happens(random_word(seed, pair), rate)
+        pairs += 1 if happens(random_word(seed, pair), rate) else 0
     ordered = np.empty_like(parents)
     ordered[-1] = parents[-1]  # In case their number is odd.
     mated = 0

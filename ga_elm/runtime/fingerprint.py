@@ -99,7 +99,7 @@ def _as_data(value: object) -> object:
 
 def _settings_among(outer: dict[str, object]) -> dict[str, object]:
     """Outer lists, dicts and other containers of state are notes that change in use."""
-    constant = int | float | str | bytes | tuple | frozenset | np.generic | np.ndarray | None
+    constant = (int, float, str, bytes, tuple, frozenset, np.generic, np.ndarray, type(None))
     return {
         name: value
         for name, value in outer.items()

@@ -52,7 +52,7 @@ def describe_data(value: object, describe_part: Callable[[object], Json]) -> Jso
     if isinstance(value, list | tuple):
         parts = list(value)
     elif isinstance(value, dict):
-        parts = list(sorted(value.items(), key=lambda item: str(item[0])))
+        parts = [(key, value[key]) for key in sorted(value, key=str)]
     elif isinstance(value, np.ndarray):
         parts = [value.tolist()]
     elif isinstance(value, partial):

@@ -1,6 +1,7 @@
 """The checkpoint file's format: a run's state to and from an archive. docs/plugin.md lists it."""
 
 import array
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ..runtime.files import PathLike, read_archive, reading, write_archive
 from ..runtime.types import Json
 from .encodings.base import Encoding, Individual
 from .encodings.individual import attributes_of
-from .logbook import flat_records, new_logbook
+from .logbook import Record, flat_records, new_logbook
 from .optimisers.base import State
 from .population import Population, Species
 from .run import Run
@@ -92,7 +93,9 @@ def write_snapshot(
     header["attributes"] = [_to_json(attributes_of(one)) for one in everyone.originals or ()]
     header["log"] = list(map(_to_json, flat_records(run.logbook)[: run.generation + 1]))
 
-    arrays = {_STATE_PREFIX + name: np.asarray(values) for name, values in state.items()}
+    arrays: dict[str, Genes] = {
+        _STATE_PREFIX + name: np.asarray(values) for name, values in state.items()
+    }
     arrays["losses"] = everyone.losses
     if codec.name == "binary":
         arrays["bits"] = np.packbits(np.asarray(everyone.genes, np.uint8), axis=1)
@@ -107,7 +110,7 @@ def _read_genes(arrays: dict[str, Genes], codec: Encoding) -> Genes:
     return codec.repair(arrays["genes"])
 
 
-def _to_json(values: dict[str, object]) -> dict[str, Json]:
+def _to_json(values: Mapping[str, object]) -> dict[str, Json]:
     """Numbers, text, and arrays or lists of them. Anything else is left out."""
     plain: dict[str, Json] = {}
     for name, value in values.items():
@@ -124,7 +127,7 @@ def _to_json(values: dict[str, object]) -> dict[str, Json]:
     return plain
 
 
-def _from_json(plain: dict[str, Json]) -> dict[str, object]:
+def _from_json(plain: Record) -> Record:
     return {
         name: np.array(value["array"]) if isinstance(value, dict) else value
         for name, value in plain.items()

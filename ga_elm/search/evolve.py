@@ -1,9 +1,8 @@
 """`evolve`: checks a user's choices, sets up or resumes a run, and hands it to the loop."""
 
-import inspect
 import math
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TypeAlias
 
@@ -29,7 +28,7 @@ from .record import Recorder
 from .run import Run
 from .scoring import Scorer
 from .seeding import draw_seed, resolve_seed
-from .settings import TOOLBOX_SETTINGS, Algorithm, algorithm_settings, find_algorithm
+from .settings import Algorithm, algorithm_settings, check_settings, find_algorithm, optimiser_class
 from .start import initial_arrays, read_initial, usual_species
 
 Validation: TypeAlias = tuple[ArrayLike, ArrayLike] | Callable[[Floats], float]
@@ -66,7 +65,7 @@ def evolve(
     toolbox : deap.base.Toolbox
         From `make_toolbox`, with whatever has been registered since.
     population_size : int, optional
-        50 by default, or 4 + 3 ln(dimension) for CMA-ES, but enough to hold `initial`.
+        50 by default, or for CMA-ES fewer in few dimensions, but enough to hold `initial`.
     generations, evaluations, seconds, target, stagnation : optional
         The first limit reached ends the run. `target` is a loss, and `stagnation` a count of
         generations with no improvement. With no limit but `target`, there are 100 generations.
@@ -119,9 +118,9 @@ def evolve(
     """
     if not hasattr(toolbox, "evaluator"):
         raise TypeError(f"toolbox must come from make_toolbox, got {type(toolbox).__name__}")
-    method = find_algorithm(algorithm)
-    traits = _traits(method)
-    given = _given_settings(
+    kind = optimiser_class(algorithm)  # None for an outside optimiser, which has the defaults.
+    traits = kind or Optimiser
+    settings = check_settings(
         algorithm, settings | {"cxpb": cxpb, "mutpb": mutpb, "elitism": elitism}
     )
     codec = toolbox.codec
@@ -136,27 +135,25 @@ def evolve(
     if generations is None and evaluations is None and seconds is None and stagnation is None:
         generations = DEFAULT_GENERATIONS
     limits = Limits(population_size, generations, evaluations, seconds, target, stagnation)
-    reference = (
-        None if reference_point is None else finite_array("reference_point", reference_point)
-    )
+    reference = None
+    if reference_point is not None:
+        reference = finite_array("reference_point", reference_point)
 
     store = None if checkpoint is None else Checkpoint(checkpoint)
     seed = _choose_seed(random_state, store)
-    check_losses = partial(
-        _check_loss_count, traits.takes_several_losses or traits is Optimiser, reference
-    )
-    scorer = Scorer(toolbox, seed, Budget(evaluations or math.inf), check_losses)
+    takes_several = kind is None or kind.takes_several_losses
+    check_count = partial(_check_loss_count, takes_several, reference)
+    scorer = Scorer(toolbox, seed, Budget(evaluations or math.inf), check_count)
     search = Search(toolbox, codec, limits, scorer)
-    optimiser = None if traits is Optimiser else traits(search, **given)
+    optimiser = kind(search, **settings) if kind else None
     recorder = Recorder(seed, _validator(toolbox, validation), stats, reference)
     callbacks = [callbacks] if callable(callbacks) else list(callbacks)
     monitor = Monitor(search, recorder, store, halloffame, callbacks, progress)
 
     state: State = {}
     if store:
-        problem = describe_problem(
-            search, algorithm, algorithm_settings(method) | given, validation
-        )
+        all_settings = algorithm_settings(algorithm) | settings
+        problem = describe_problem(search, algorithm, all_settings, validation)
         arrays = initial_arrays(starts, toolbox.codec) if starts else None
         horizon = limits.horizon if traits.follows_schedule else None
         store.claim(problem, {"initial": arrays, "reference_point": reference}, horizon)
@@ -166,33 +163,11 @@ def evolve(
             optimiser.state |= state
             optimise(optimiser, monitor, starts, seed)
         else:
-            optimise_outside(partial(method, **given), search, monitor, starts, seed, state)
+            function = partial(find_algorithm(algorithm), **settings)
+            optimise_outside(function, search, monitor, starts, seed, state)
     assert monitor.run
     monitor.run.stop_reason = monitor.stop_reason or "converged"
     return monitor.run
-
-
-def _traits(method: Callable[..., object]) -> type[Optimiser]:
-    """The optimiser's class. An outside function has the defaults of the base class."""
-    if not isinstance(method, type):
-        return Optimiser  # type: ignore[type-abstract]
-    if Optimiser not in inspect.getmro(method):
-        raise TypeError(f"a class given as algorithm must inherit from Optimiser, got {method}")
-    return method
-
-
-def _given_settings(algorithm: Algorithm, settings: Mapping[str, object]) -> dict[str, object]:
-    known = algorithm_settings(algorithm)
-    given = {name: value for name, value in settings.items() if value is not None}
-    for name in given:
-        if name in known:
-            continue
-        if name in TOOLBOX_SETTINGS:
-            raise ValueError(f"{name} is a setting of make_toolbox, not of evolve")
-        label = getattr(algorithm, "__name__", algorithm)
-        choices = f"its settings are {', '.join(known)}" if known else "it has no settings"
-        raise ValueError(f"{name} is not used by the algorithm {label!r}; {choices}")
-    return given
 
 
 def _choose_seed(random_state: RandomState, store: Checkpoint | None) -> int:

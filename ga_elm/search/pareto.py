@@ -45,8 +45,9 @@ def fittest(population: Population, count: int) -> Population:
 def front_rows(losses: Floats) -> Indices:
     """The rows that no other dominates, one for each distinct point, by their first loss."""
     finite = np.flatnonzero(np.isfinite(losses[:, 0]))
-    rows: Indices = finite[moocore.is_nondominated(losses[finite])]
-    return rows[losses[rows, 0].argsort(kind="stable")]
+    rows = finite[moocore.is_nondominated(losses[finite])]
+    ordered: Indices = rows[losses[rows, 0].argsort(kind="stable")]
+    return ordered
 
 
 def hypervolume(losses: Floats, reference_point: Floats) -> float:

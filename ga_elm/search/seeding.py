@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 import numpy as np
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from ..runtime.checks import check_integer
 from ..runtime.types import RandomState
@@ -49,7 +50,7 @@ class Generators:
 
     def of_generation(self, number: int) -> np.random.Generator:
         """One generator is reset each time: making one would take a tenth of a quick generation."""
-        key = hashlib.sha256(f"{self._seed} {number}".encode()).digest()
+        key = hashlib.sha256(f"{self._seed}:{number}".encode()).digest()
         self._state["state"]["state"] = np.frombuffer(key, "<u8")
         self._generator.bit_generator.state = self._state
         return self._generator
@@ -77,14 +78,14 @@ def seeded(seed: int, stream: int = 0, numpy: bool = True) -> Iterator[None]:
 def _numpy_seeded(seed: int) -> Iterator[None]:
     """Swaps in a spare bit generator, as restoring the caller's state would take far longer."""
     state = np.random.get_state(legacy=False)
-    own = np.random.get_bit_generator()
+    own = get_bit_generator()
     spare = _spares.pop() if _spares else np.random.MT19937()
     try:
-        np.random.set_bit_generator(spare)
+        set_bit_generator(spare)
         np.random.seed(seed)
         yield
     finally:
-        np.random.set_bit_generator(own)
+        set_bit_generator(own)
         _spares.append(spare)
         if state["has_gauss"]:  # A normal number drawn ahead, which the swap has dropped.
             np.random.set_state(state)

@@ -8,6 +8,7 @@ from ..runtime.checks import check_name
 from .operators.crossover import cxNone
 from .operators.mutation import mutNone
 from .operators.registered import open_parameters
+from .optimisers.base import Optimiser
 from .optimisers.catalogue import ALGORITHMS as ALGORITHMS
 from .toolbox import DEFAULTS as _TOOLBOX_DEFAULTS
 from .toolbox import ENCODINGS, OPERATOR_SETTINGS, find_operator, make_toolbox
@@ -42,12 +43,37 @@ def algorithm_settings(algorithm: Algorithm) -> dict[str, object]:
     >>> algorithm_settings("woa")
     {'exploration': 2.0, 'spiral': 1.0}
     """
-    _, *parameters = inspect.signature(find_algorithm(algorithm)).parameters.values() or [None]
+    parameters = list(inspect.signature(find_algorithm(algorithm)).parameters.values())[1:]
     return {
         parameter.name: None if parameter.default is parameter.empty else parameter.default
         for parameter in parameters
-        if parameter and parameter.kind in (parameter.KEYWORD_ONLY, parameter.POSITIONAL_OR_KEYWORD)
+        if parameter.kind in (parameter.KEYWORD_ONLY, parameter.POSITIONAL_OR_KEYWORD)
     }
+
+
+def optimiser_class(algorithm: Algorithm) -> type[Optimiser] | None:
+    """The optimiser's class, or None for an outside optimiser."""
+    method = find_algorithm(algorithm)
+    if not isinstance(method, type):
+        return None
+    if Optimiser not in inspect.getmro(method):
+        raise TypeError(f"a class given as algorithm must inherit from Optimiser, got {method}")
+    return method
+
+
+def check_settings(algorithm: Algorithm, settings: Mapping[str, object]) -> dict[str, object]:
+    """The settings that are not None. Any that the optimiser does not have is refused."""
+    given = {name: value for name, value in settings.items() if value is not None}
+    known = algorithm_settings(algorithm) if given else {}
+    for name in given:
+        if name in known:
+            continue
+        if name in TOOLBOX_SETTINGS:
+            raise ValueError(f"{name} is a setting of make_toolbox, not of evolve")
+        label = getattr(algorithm, "__name__", algorithm)
+        choices = f"its settings are {', '.join(known)}" if known else "it has no settings"
+        raise ValueError(f"{name} is not used by the algorithm {label!r}; {choices}")
+    return given
 
 
 def uses_operators(algorithm: Algorithm) -> bool:

@@ -59,7 +59,7 @@ def read_initial(initial: Iterable[ArrayLike] | None, codec: Encoding) -> list[I
 
 def initial_arrays(initial: Sequence[Individual | Floats], codec: Encoding) -> Floats:
     """The stack of the arrays that `read_initial`'s results stand for."""
-    arrays = [codec.decode(one) if hasattr(one, "fitness") else one for one in initial]  # type: ignore[arg-type]
+    arrays = [codec.decode(one) if hasattr(one, "fitness") else one for one in initial]
     return np.array(arrays, np.float64).reshape(len(initial), *codec.shape)
 
 
@@ -137,7 +137,7 @@ def _as_genes(starts: Sequence[Individual | Floats], search: Search) -> Genes:
     if codec is search.toolbox.codec:
         for row, one in enumerate(starts):
             if hasattr(one, "fitness"):
-                genes[row] = codec.repair(codec.genes_of([one]))[0]  # type: ignore[list-item]
+                genes[row] = codec.repair(codec.genes_of([one]))[0]
     return genes
 
 

@@ -225,9 +225,11 @@ def test_a_shifted_sphere_is_solved_better_than_by_chance(algorithm, share):
     ("name", "diagonal"), [("rosenbrock", False), ("schwefel_1_2", False), ("ellipsoid", True)]
 )
 def test_cma_es_learns_the_shape_of_a_valley(name, diagonal):
-    toolbox = make_toolbox(ShiftedFunction(name, 10))
-    options = {"algorithm": "cma_es", "diagonal": diagonal, "random_state": 0}
-    assert evolve(toolbox, evaluations=8000, target=1e-8, **options).stop_reason == "target"
+    """pycma needs about 6,500 evaluations for Rosenbrock's, if it misses the local minimum."""
+    toolboxes = [make_toolbox(ShiftedFunction(name, 10, seed=seed)) for seed in range(3)]
+    options = {"algorithm": "cma_es", "diagonal": diagonal, "target": 1e-8, "random_state": 0}
+    runs = [evolve(toolbox, evaluations=6500, **options) for toolbox in toolboxes]
+    assert np.median([run.loss for run in runs]) <= 1e-8
 
 
 def test_a_decorated_evaluate_reaches_every_optimiser():

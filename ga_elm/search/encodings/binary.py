@@ -17,7 +17,7 @@ from .individual import BitIndividual, RealIndividual
 from .real import RealCodec
 
 DEFAULT_BITS = 16
-_NATIVE_INTEGERS = {8: np.dtype("<u1"), 16: np.dtype("<u2"), 32: np.dtype("<u4")}
+_NATIVE_INTEGERS = {8: "<u1", 16: "<u2", 32: "<u4"}
 
 
 class Codec(Encoding):
@@ -85,7 +85,7 @@ class Codec(Encoding):
         return np.array([codec.decode(one) for codec, one in zip(codecs, individuals, strict=True)])
 
     def decode_rows(self, genes: Genes) -> Floats:
-        packed = np.packbits(genes, bitorder="little")  # type: ignore[arg-type]
+        packed = np.packbits(genes, bitorder="little")
         if self.bits in _NATIVE_INTEGERS and not self.gray:
             levels = packed.view(_NATIVE_INTEGERS[self.bits])
         else:

@@ -56,7 +56,10 @@ class BitIndividual(bytearray):
         twin = bytearray.__new__(type(self))  # The constructors would take longer than the copy.
         twin += self
         twin.codec = self.codec
-        _copy_attributes(self, twin)
+        twin.fitness = object.__new__(type(self.fitness))
+        twin.fitness.wvalues = self.fitness.wvalues
+        if self.__dict__:
+            twin.__dict__ = deepcopy(self.__dict__)
         return twin
 
 
@@ -72,7 +75,9 @@ class RealIndividual(list[float]):
 
     def __deepcopy__(self, memo: object = None) -> "RealIndividual":
         twin = type(self)(self, self.codec)
-        _copy_attributes(self, twin)
+        twin.fitness = self.fitness.__deepcopy__(memo)
+        if self.__dict__:
+            twin.__dict__ = deepcopy(self.__dict__)
         return twin
 
 
@@ -118,10 +123,3 @@ def codec_of(individual: Individual, given: Encoding | None = None) -> Encoding:
             "register the operator with codec=toolbox.codec, or give it to make_toolbox"
         )
     return codec
-
-
-def _copy_attributes(original: Individual, twin: Individual) -> None:
-    twin.fitness = object.__new__(type(original.fitness))
-    twin.fitness.wvalues = original.fitness.wvalues
-    if original.__dict__:
-        twin.__dict__ = deepcopy(original.__dict__)

@@ -43,8 +43,10 @@ class RealCodec(Encoding):
                 raise ValueError(
                     f"a chromosome must have {self.length} genes, got {len(individual)}"
                 )
-            is_list = isinstance(individual, list)  # For which `fromiter` is the quickest way.
-            row[:] = np.fromiter(individual, np.float64, self.length) if is_list else individual
+            if isinstance(individual, list):
+                row[:] = np.fromiter(individual, np.float64, self.length)  # The quickest way.
+            else:
+                row[:] = np.asarray(individual)
         if np.isnan(genes).any():
             raise ValueError("a gene is NaN; an operator must leave a number in each")
         return genes

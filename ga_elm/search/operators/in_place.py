@@ -72,4 +72,4 @@ def _can_view(individual: Individual, codec: Encoding) -> bool:
 
 
 def _view(bits: Individual) -> Genes:
-    return np.ndarray((1, len(bits)), BYTE, bits)  # type: ignore[call-overload, no-any-return]
+    return np.ndarray((1, len(bits)), BYTE, bits)  # type: ignore[arg-type]

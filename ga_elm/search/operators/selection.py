@@ -123,7 +123,8 @@ def at_random(losses: Floats, k: int, seed: int) -> Indices:
 def _read_wheel(losses: Floats, pointers: Floats) -> Indices:
     """The row under each pointer, which is given as a share of a whole turn."""
     edges = np.cumsum(_shares(losses))
-    return np.searchsorted(edges[:-1], pointers * edges[-1], "right")
+    rows: Indices = np.searchsorted(edges[:-1], pointers * edges[-1], "right")
+    return rows
 
 
 def _shares(losses: Floats) -> Floats:
@@ -138,8 +139,8 @@ def _shares(losses: Floats) -> Floats:
 
 
 def _shuffled(rows: Indices, seed: int) -> Indices:
-    order: Indices = uniform(seed, len(rows)).argsort()
-    return rows[order]
+    shuffled: Indices = rows[uniform(seed, len(rows)).argsort()]
+    return shuffled
 
 
 def _losses(individuals: Sequence[Individual]) -> Floats:

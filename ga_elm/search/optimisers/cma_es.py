@@ -19,10 +19,10 @@ from ...runtime.types import Floats
 from ..population import Population
 from ..run import Run
 from ..scoring import Candidates
-from .base import Optimiser, Search
+from .base import POPULATION_SIZE, Optimiser, Search
 
 _MOST_FULL_DIMENSIONS = 100
-_MARGIN = 0.1  # How far the rounding of a crease reaches, on either side of the bound.
+_MARGIN = 0.05  # How far the rounding of a crease reaches, on either side of the bound.
 _LEAST_DEVIATION = 1e-15  # A smaller step would be lost in rounding.
 _MOST_DEVIATION = 1.0  # Mirroring makes a larger step no more far-reaching.
 _WORST_CONDITION = 1e14
@@ -68,7 +68,9 @@ class CMAES(Optimiser):
 
     @staticmethod
     def default_population(dimension: int) -> int:
-        return 4 + int(3 * math.log(dimension))
+        """The tutorial's, but more in many dimensions, which helps on rugged functions."""
+        usual = 4 + int(3 * math.log(dimension))
+        return max(usual, min(int(3 * math.sqrt(dimension)), POPULATION_SIZE))
 
     def start(self, population: Population) -> None:
         codec = self.search.codec

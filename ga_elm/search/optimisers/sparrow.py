@@ -75,7 +75,7 @@ class SparrowSearch(Optimiser):
 
         followers = slice(producers.stop, max(size // 2, producers.stop))
         gaps = sparrows[followers] - best
-        signs = uniform(*draw_seeds(rng), gaps.size).reshape(gaps.shape) - 0.5
+        signs = uniform(draw_seeds(rng)[0], gaps.size).reshape(gaps.shape) - 0.5
         moved[followers] = best + np.copysign(gaps, signs).sum(axis=1, keepdims=True) / len(best)
 
         starving = slice(followers.stop, size)
