@@ -14,6 +14,7 @@ from .evaluation.comparison import standard_models as standard_models
 from .evaluation.study.results import Study as Study
 from .evaluation.study.run import run_study as run_study
 from .evaluation.study.variants import grid as grid
+from .objectives.functions import ShiftedFunction as ShiftedFunction
 from .objectives.kernel import KernelFitness as KernelFitness
 from .objectives.recipe import RecipeFitness as RecipeFitness
 from .objectives.weights import ELMFitness as ELMFitness
@@ -33,6 +34,7 @@ from .search.encodings.binary import Codec as Codec
 from .search.evolve import evolve as evolve
 from .search.logs import load_log as load_log
 from .search.logs import save_log as save_log
+from .search.operators.adaptive import mutAdaptive as mutAdaptive
 from .search.operators.crossover import cxNeuron as cxNeuron
 from .search.operators.crossover import cxPerGene as cxPerGene
 from .search.operators.informed import cxBestNeurons as cxBestNeurons
@@ -42,8 +44,11 @@ from .search.operators.mutation import mutPerGene as mutPerGene
 from .search.operators.selection import selDeathList as selDeathList
 from .search.operators.selection import selInverseRoulette as selInverseRoulette
 from .search.operators.selection import selInverseSUS as selInverseSUS
+from .search.optimisers.base import Optimiser as Optimiser
 from .search.run import Interrupted as Interrupted
 from .search.run import Run as Run
+from .search.settings import ALGORITHMS as ALGORITHMS
+from .search.settings import algorithm_settings as algorithm_settings
 from .search.toolbox import OPERATORS as OPERATORS
 from .search.toolbox import make_toolbox as make_toolbox
 from .storage.models import load_model as load_model
