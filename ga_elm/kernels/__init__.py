@@ -15,7 +15,8 @@ make sure that shapes agree.
 | `elimination`                | dropping the least useful neurons                      |
 | `descent`, `lbfgs`           | gradients in W, and quasi-Newton steps                 |
 | `bitwise`, `reals`, `draws`  | the loops of the genetic operators, and random draws   |
-| `population`                 | decoding and summarising a whole population            |
+| `population`, `moves`        | work on a whole population at once                     |
+| `radial`, `thresholds`       | distance kernels, and threshold neurons                |
 | `lapack`, `triangular`       | Cholesky factors, for Python and for kernels           |
 | `compiled`                   | Numba's settings and cache                             |
 | `tiles`, `intrinsics`        | the only code that speaks LLVM                         |
