@@ -4,8 +4,10 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..runtime.types import Floats, Indices
-from .objective import Losses, Objective
+from .objective import Losses, Objective, is_batched
 
 POOL_COST = 4  # Twice the neurons make a Gram matrix four times as large.
 GRADIENT_COST = 4  # Two passes over the rows, in double precision.
@@ -54,7 +56,9 @@ class MeteredObjective:
 
     def many(self, arrays: Floats) -> Floats:
         self._spend(len(arrays))
-        return self._objective.many(arrays)  # type: ignore[attr-defined, no-any-return]
+        if is_batched(self._objective):
+            return self._objective.many(arrays)
+        return np.array([self._objective(array) for array in arrays])
 
     def best_neurons(self, pool: Floats) -> Indices:
         self._spend(POOL_COST)

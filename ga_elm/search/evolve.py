@@ -165,6 +165,7 @@ def evolve(
         else:
             function = partial(find_algorithm(algorithm), **settings)
             optimise_outside(function, search, monitor, starts, seed, state)
+    toolbox.evaluator.budget.spend(scorer.budget.spent)  # In case an operator has called us.
     assert monitor.run
     monitor.run.stop_reason = monitor.stop_reason or "converged"
     return monitor.run

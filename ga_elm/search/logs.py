@@ -26,7 +26,10 @@ _VERSION_COLUMN = "log_version"
 
 def as_history(log: Log) -> pd.DataFrame:
     """A run, logbook, DataFrame or saved log, as a DataFrame with one row per generation."""
-    return as_table(_records(log))
+    history = as_table(_records(log))
+    if isinstance(log, pd.DataFrame):
+        history.attrs = log.attrs
+    return history
 
 
 def save_log(log: Log, path: PathLike) -> None:
@@ -67,8 +70,10 @@ def load_log(path: PathLike) -> tools.Logbook:
     deap.tools.Logbook
         With its chapters. Values that were arrays, lists or tuples are arrays.
     """
-    with reading(path, "log"), open(path, encoding="utf-8-sig", newline="") as file:
-        lines = list(csv.DictReader(file))
+    with reading(path, "log"):
+        # As text, since Python's own parsing of numbers is exact.
+        table = pd.read_csv(path, dtype=str, index_col=False, keep_default_na=False)
+        lines = table.fillna("").to_dict("records")
         versions = [line.pop(_VERSION_COLUMN) for line in lines]
         if not lines or not all(versions):  # The version is last, so a cut line lacks it.
             raise ValueError("it is cut short")

@@ -99,9 +99,13 @@ class Monitor:
             raise Interrupted(self.run) from error
 
     def _famous(self, species: Species) -> list[Individual]:
-        """A hall of fame may also hold individuals from other runs, which are not saved."""
-        members = self._halloffame or ()
-        return [one for one in members if getattr(one, "codec", None) is species.codec]
+        """A hall of fame may also hold individuals of other kinds, which are not saved."""
+        famous = []
+        for individual in self._halloffame or ():
+            codec = getattr(individual, "codec", None)
+            if type(codec) is type(species.codec) and len(individual) == species.codec.length:
+                famous.append(individual)
+        return famous
 
     def _position(self) -> int:
         """What the progress bar counts."""

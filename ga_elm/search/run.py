@@ -8,7 +8,6 @@ from deap import tools
 from ..runtime.types import Floats
 from .encodings.base import Individual
 from .logbook import as_table, flat_records
-from .logbook import new_logbook as new_logbook
 from .pareto import front_rows
 from .population import Population
 

@@ -7,9 +7,12 @@ from pathlib import Path
 import numpy as np
 import oracles
 import pytest
+from deap import benchmarks
 
 import ga_elm
 from ga_elm import ELMFitness, evolve, make_toolbox
+
+STORED = Path(__file__).parents[1] / "stored"
 
 
 @pytest.fixture
@@ -149,7 +152,7 @@ def test_a_save_that_fails_does_not_end_the_run(toolbox, path, monkeypatch, fail
 def test_a_version_1_checkpoint_resumes(name, loss, path):
     if name == "own_operators" and sys.version_info[:2] != (3, 11):
         pytest.skip("version 1 knew a user's operator by its bytecode")
-    folder = Path(__file__).parents[1] / "stored" / "checkpoints-1"
+    folder = STORED / "checkpoints-1"
     variables = {"__name__": "problems"}
     exec((folder / "problems.py").read_text(), variables)
     toolbox, settings = variables[name]()
@@ -160,3 +163,16 @@ def test_a_version_1_checkpoint_resumes(name, loss, path):
         run = evolve(toolbox, 6, generations, checkpoint=path, **settings)
     assert run.logbook.select("gen") == list(range(9))
     assert run.logbook[3]["best"] == loss >= run.loss
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(STORED.glob("checkpoints-2/*")), ids=lambda path: path.stem
+)
+def test_a_version_2_checkpoint_resumes(stored, path):
+    """The runs were stopped after two of their six generations. Never regenerate the files."""
+    shutil.copy(stored, path)
+    function = benchmarks.zdt1 if stored.stem == "nsga2" else benchmarks.sphere
+    seen = []
+    options = {"algorithm": stored.stem, "checkpoint": path, "callbacks": seen.append}
+    evolve(make_toolbox(function, shape=3, bounds=(0, 1)), 4, 6, **options)
+    assert [run.generation for run in seen] == [3, 4, 5, 6]

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
 
 from ga_elm import Codec
+from ga_elm.search.encodings.real import RealCodec
 
 
 @given(st.integers(1, 32), st.booleans(), st.data())
@@ -39,3 +41,12 @@ def test_bounds_are_never_passed():
 def test_bad_settings_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         Codec(*arguments)
+
+
+@given(st.integers(1, 600), st.integers(1, 9))
+def test_diversity_is_the_typical_distance_between_two_individuals(size, genes):
+    binary, real = Codec(genes, 3), RealCodec(genes, (2, 6))
+    bits, values = binary.random_rows(size, size + 1), real.random_rows(size, size + 1)
+    assert binary.diversity(bits) == pytest.approx(pdist(bits, "hamming").mean())
+    squares = pdist(values / 4, "sqeuclidean") / genes
+    assert real.diversity(values) == pytest.approx(np.sqrt(squares.mean()))

@@ -9,14 +9,13 @@ from scipy.spatial.distance import pdist
 
 import ga_elm
 from ga_elm import OPERATORS, evolve, make_toolbox
-from ga_elm.search.operators.catalogue import NEEDS_ENCODING
+from ga_elm.search.operators.catalogue import operator_names
 
 NAMES = [
     (encoding, kind, name)
     for encoding in ("binary", "real")
-    for kind, table in OPERATORS.items()
-    for name, function in table.items()
-    if NEEDS_ENCODING.get(function, encoding) == encoding
+    for kind in OPERATORS
+    for name in operator_names(kind, encoding)
 ]
 
 
@@ -37,7 +36,7 @@ def test_every_operator_improves_an_odd_population_within_budget(fitness, encodi
 @pytest.mark.parametrize("encoding", ["binary", "real"])
 @pytest.mark.parametrize("kind", OPERATORS)
 def test_different_operators_give_different_runs(fitness, encoding, kind):
-    names = [name for *others, name in NAMES if others == [encoding, kind]]
+    names = operator_names(kind, encoding)
     toolboxes = [make_toolbox(fitness, encoding=encoding, **{kind: name}) for name in names]
     runs = [evolve(toolbox, 10, 5, random_state=0) for toolbox in toolboxes]
     assert len({tuple(run.logbook.select("avg")) for run in runs}) == len(runs)

@@ -1,13 +1,17 @@
 import random
 from collections import Counter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from deap import tools
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.stats import ks_2samp, kstest
 
 import ga_elm
 from ga_elm import OPERATORS, Codec, make_toolbox
+from ga_elm.search.operators.catalogue import ARRAY_SELECTIONS, ARRAY_VARIATIONS
 
 
 @pytest.fixture(autouse=True)
@@ -106,3 +110,62 @@ def test_best_neurons_keeps_parents_neurons_and_beats_them(fitness):
         assert {tuple(row) for row in toolbox.decode(child)} <= pool
         gains.append(min(map(toolbox.evaluate, parents))[0] - toolbox.evaluate(child)[0])
     assert np.median(gains) > 0
+
+
+def real_children(name, count=20_000, **settings):
+    """The genes of the children of −0.1 and 0.1, far from the bounds."""
+    toolbox = make_toolbox(sum, shape=count, encoding="real", bounds=(-9, 9), crossover=name)
+    parents = (toolbox.encode(np.full(count, value)) for value in (-0.1, 0.1))
+    return np.array(toolbox.mate(*parents, **settings))
+
+
+def real_steps(name, count=20_000, **settings):
+    """The steps of mutated genes, as shares of their range."""
+    toolbox = make_toolbox(sum, shape=count, encoding="real", mutation=name, mutation_rate=1)
+    return np.array(toolbox.mutate(toolbox.encode(np.zeros(count)), **settings)[0]) / 2
+
+
+@pytest.mark.parametrize("name", sorted(set(OPERATORS["crossover"]) - {"best_neurons"}))
+def test_real_crossover_keeps_the_parents_mean(name):
+    np.testing.assert_allclose(real_children(name, 50).sum(axis=0), 0, atol=1e-15)
+
+
+def test_sbx_and_polynomial_mutation_draw_as_deaps_do():
+    theirs = tools.cxSimulatedBinary([-0.1] * 20_000, [0.1] * 20_000, eta=3)
+    ours = real_children("sbx", indpb=1, eta=3)
+    assert ks_2samp(np.abs(ours[0]), np.abs(theirs[0])).pvalue > 0.01
+    (theirs,) = tools.mutPolynomialBounded([0.0] * 20_000, 20, -1, 1, indpb=1)
+    assert ks_2samp(real_steps("polynomial"), np.array(theirs) / 2).pvalue > 0.01
+
+
+def test_the_other_real_operators_draw_as_they_say():
+    assert kstest(real_children("blend")[0], "uniform", (-0.2, 0.4)).pvalue > 0.01
+    assert kstest(real_steps("gaussian", sigma=0.05), "norm", (0, 0.05)).pvalue > 0.01
+    assert kstest(-np.log2(np.abs(real_steps("per_gene"))), "uniform", (1, 16)).pvalue > 0.01
+    for rate in 0, 0.02, 0.4:
+        crossed = real_children("per_gene", indpb=rate)[0] != -0.1
+        assert crossed.mean() == pytest.approx(rate, abs=0.01)
+
+
+@pytest.mark.parametrize("function", [tools.cxOnePoint, tools.cxTwoPoint])
+def test_the_array_form_of_a_point_crossover_cuts_as_deap_does(function):
+    first, second = np.zeros((10_000, 5), np.uint8), np.ones((10_000, 5), np.uint8)
+    ARRAY_VARIATIONS[function](first, second, Codec(5, bits=1), 0)
+    ours = Counter(map(tuple, first.tolist()))
+    theirs = Counter(tuple(function([0] * 5, [1] * 5)[0]) for _ in range(10_000))
+    assert ours == pytest.approx(theirs, abs=200)
+
+
+def test_the_array_form_of_a_tournament_picks_as_deap_does():
+    ours = np.bincount(ARRAY_SELECTIONS[tools.selTournament](np.arange(4.0), 10_000, 0, 3))
+    theirs = np.bincount([one.number for one in tools.selTournament(scored(0, 1, 2, 3), 10_000, 3)])
+    assert ours == pytest.approx(theirs, abs=200)
+
+
+def test_the_adaptive_mutation_changes_more_genes_when_the_run_is_stuck():
+    def changed(generation):
+        run = SimpleNamespace(generation=generation, last_improved=10)
+        mutants = [ga_elm.mutAdaptive(Codec(100).encode(-np.ones(100)), run)[0] for _ in range(500)]
+        return np.sum(mutants) / 500
+
+    assert [changed(10), changed(30), changed(9999)] == pytest.approx([1, 5, 50], rel=0.15)

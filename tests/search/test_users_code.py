@@ -180,6 +180,19 @@ def test_whatever_an_operator_scores_is_counted_and_nothing_else(fitness):
     assert toolbox.objective is fitness
 
 
+def test_a_search_inside_an_operator_is_counted():
+    calls = []
+
+    def polish(one, toolbox):
+        inner = make_toolbox(toolbox.objective, shape=4)
+        for searched in toolbox, inner:
+            run = evolve(searched, 4, 1, algorithm="pso", initial=[one])
+        return (toolbox.encode(run.weights),)
+
+    toolbox = make_toolbox(lambda x: calls.append(1) or sphere(x), shape=4, mutation=polish)
+    assert evolve(toolbox, 4, 2, random_state=0).evaluations == len(calls) > 2 * 4 * 16
+
+
 def test_a_selection_that_returns_copies_costs_no_evaluations():
     def copies(people, k, toolbox):
         return [toolbox.clone(one) for one in random.choices(people, k=k)]

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 from deap import tools
 
+from ...runtime.checks import check_name
 from ...runtime.types import Indices
 from ..objective import Pruning, Refining
 from . import adaptive, crossover, informed, mutation, real, selection
@@ -102,3 +103,24 @@ MAXIMISERS: dict[Function, str] = {
     tools.selRoulette: "roulette",
     tools.selStochasticUniversalSampling: "sus",
 }
+
+
+def operator_names(kind: str, encoding: str = "binary") -> list[str]:
+    """The names of the built-in operators that suit an encoding.
+
+    Parameters
+    ----------
+    kind : {"selection", "crossover", "mutation"}
+    encoding : {"binary", "real"}
+
+    Returns
+    -------
+    list of str
+
+    Examples
+    --------
+    >>> "sbx" in operator_names("crossover"), "sbx" in operator_names("crossover", "real")
+    (False, True)
+    """
+    table = check_name("kind of operator", kind, OPERATORS)
+    return [name for name in table if NEEDS_ENCODING.get(table[name], encoding) == encoding]
