@@ -35,6 +35,7 @@ from .search.evolve import evolve as evolve
 from .search.logs import load_log as load_log
 from .search.logs import save_log as save_log
 from .search.operators.adaptive import mutAdaptive as mutAdaptive
+from .search.operators.catalogue import operator_names as operator_names
 from .search.operators.crossover import cxNeuron as cxNeuron
 from .search.operators.crossover import cxPerGene as cxPerGene
 from .search.operators.informed import cxBestNeurons as cxBestNeurons
