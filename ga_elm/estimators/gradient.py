@@ -25,6 +25,8 @@ from .steps import Neurons
 from .training import Learnt, TrainingRows
 
 _FOLDS = 4
+_PARTS_PER_FOLD = 2
+_ENOUGH_UNSEEN_ROWS = 2000
 _STEPS_PER_LEVEL = 1 / 3  # As a share of `max_iter`: each level goes on from the one before.
 
 
@@ -44,7 +46,8 @@ class _Gradient(ELMBase):
         check_integer("max_iter", self.max_iter, 1)
         check_size(self.n_hidden, rows.whole.X.size, copies=2 * _FOLDS)
         activation = Activation(self.activation, self.p)
-        folds = FoldNetworks(rows, rows.folds(_FOLDS, rng), self.n_hidden, activation)
+        parts = rows.folds(_FOLDS * _PARTS_PER_FOLD, rng)
+        folds = FoldNetworks(rows, parts // _PARTS_PER_FOLD, self.n_hidden, activation)
         C = self._fixed_C()
         if C is None:
             steps = math.ceil(_STEPS_PER_LEVEL * self.max_iter)
@@ -62,7 +65,15 @@ class _Gradient(ELMBase):
         )
         layer = Layer(W, activation, intercept=True)
         solution = primal.solve(layer, packed, ridge_penalty(self.C_), rows.whole.tau)
-        return Learnt((Neurons(Network.of(layer, solution.coefficients)),), level.unseen)
+        network = Network.of(layer, solution.coefficients)
+
+        # That network errs less than the folds' did, so their errors would make intervals too wide.
+        # They go on likewise, each with all rows but one part of its fold.
+        needed = math.ceil((parts.max() + 1) * _ENOUGH_UNSEEN_ROWS / len(parts))
+        parts[parts <= parts.max() - needed] = -1
+        starts = level.Ws[np.unique(parts[parts >= 0]) // _PARTS_PER_FOLD]
+        finer = FoldNetworks(rows, parts, self.n_hidden, activation)
+        return Learnt((Neurons(network),), finer.refine(starts, self.C_, self.max_iter).unseen)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)

@@ -26,7 +26,7 @@ _MOST_ROWS = 4000
 _NEURONS = 48
 _MOST_LEVELS = 400  # The quantiles of the ranked errors that a model keeps.
 # No row's errors are taken to be smaller than this share of the mean error.
-_LEAST_SIZE = 0.15
+_LEAST_SIZE = 0.3
 # The few errors beyond this quantile would teach the sizes nothing but their own rows.
 _LARGEST_TAUGHT = 0.99
 
