@@ -19,7 +19,7 @@ from ..search.run import Run
 from .ridge import clearly_better
 from .search_losses import held_out_loss, needs_units
 from .search_plan import run_search
-from .search_splits import SplitRows, cv_among
+from .search_splits import SplitRows, fitness_cv, take_rows
 from .settings import Evolved, Settings
 from .steps import Neurons
 from .training import Learnt, TrainingRows
@@ -131,5 +131,5 @@ def _fitness(
         intercept=True,
         tau=problem.tau,
         loss=settings.loss or "rmse",
-        cv=cv_among(rows, kept, settings.cv, rng),
+        cv=fitness_cv(take_rows(rows, kept), settings.cv, rng),
     )

@@ -26,7 +26,7 @@ from .default import fit_default
 from .regression import Regressor
 from .search_losses import read_loss
 from .search_plan import SearchPlan
-from .search_splits import SplitRows, draw_splits, read_cv
+from .search_splits import read_cv, split_rows
 from .settings import Evolved, FrontModel, Settings, Units
 from .training import TrainingRows
 
@@ -88,28 +88,26 @@ class _Genetic(ELMBase):
         ----------
         X, y, sample_weight : as for `ELMRegressor.fit`
         groups : array of shape (n_rows,), optional
-            Labels of rows that the classic method's `cv` must hold out together.
+            Labels of rows that `cv` must hold out together.
         """
         self._forget()
         check_name("method", self.method, METHODS)
-        for name in "loss", "cv":
-            if self.method == "hybrid" and getattr(self, name) is not None:
-                raise ValueError(f"{name} is for method='classic' or 'compact', not for 'hybrid'")
-        if groups is not None and (self.method != "classic" or self.cv is None):
-            raise ValueError("groups are for the cv of method='classic'")
-        is_count = isinstance(read_cv(self.cv), int)
-        if self.method == "compact" and self.cv is not None and not is_count:
-            raise ValueError(f"method='compact' takes a number of folds as cv, got {self.cv!r}")
+        if self.method == "hybrid" and self.loss is not None:
+            raise ValueError("loss is for method='classic' or 'compact', not for 'hybrid'")
+        if groups is not None and self.cv is None:
+            raise ValueError("groups say which rows are held out together, so they need a cv")
         return self._fit(X, y, sample_weight, groups)
 
     def _arrange(self, given: Problem, ordered: bool, groups: ArrayLike | None) -> TrainingRows:
-        if groups is None and (self.cv is None or read_cv(self.cv)):
-            return super()._arrange(given, ordered, groups)
-        classes = not is_regressor(self)
-        splits = draw_splits(self.cv, given, groups, classes)
-        whole = counted_rows(given)
-        singles = np.arange(len(whole.X))
-        return SplitRows(whole, singles, self._inputs(whole.X), ordered, classes, splits=splits)
+        cv = read_cv(self.cv)
+        if groups is not None or (cv is None and self.cv is not None):
+            inputs = self._inputs(counted_rows(given).X)
+            return split_rows(self.cv, given, groups, inputs, ordered, not is_regressor(self))
+        if cv is not None and self.method == "hybrid":
+            raise ValueError("method='hybrid' sets its own number of folds; cv must be a splitter")
+        if cv == "loo" and self.method == "compact":
+            raise ValueError("method='compact' needs a number of folds or a splitter as cv")
+        return super()._arrange(given, ordered, groups)
 
     def _fit_rows(
         self, rows: TrainingRows, scaling: Scaling, rng: np.random.Generator, started: float
@@ -206,7 +204,7 @@ class GAELMRegressor(_Genetic, Regressor):
     cv : int, "loo", splitter or iterable of (train, test), optional
         Makes the classic search score held-out rows. A number or "loo" keeps repeated inputs
         together, and in time order holds out runs of rows. A splitter sees the rows as given.
-        "compact" takes only a number.
+        The other methods make their folds of a splitter's test sets; "compact" takes a number too.
     algorithm : name or callable, optional
         The optimiser, as for `evolve`. By default "ga", or "nsga2" for "compact".
     algorithm_settings : dict, optional

@@ -79,7 +79,7 @@ def test_a_setting_changes_the_search(data, method, base, setting):
         ({"cxpb": 0.5, "algorithm_settings": {"cxpb": 0.6}}, "given twice"),
         ({"algorithm": "annealing"}, "algorithm"),
         ({"method": "hybrid", "loss": "mae"}, "loss is for method='classic'"),
-        ({"method": "hybrid", "cv": 3}, "cv is for method='classic'"),
+        ({"method": "hybrid", "cv": 3}, "cv must be a splitter"),
         ({"method": "compact", "cv": "loo"}, "a number of folds"),
         ({"method": "compact", "encoding": "binary"}, "encoding"),
         ({"method": "compact", "algorithm": "pso"}, "nsga2"),

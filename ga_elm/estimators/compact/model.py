@@ -35,7 +35,7 @@ _ENOUGH_ROWS_ASIDE = 1000
 # Of `time_limit`: when the search ends, and when the last final network may start its descent.
 _SEARCH_TIME_SHARE = 0.6
 _REFIT_TIME_SHARE = 0.75
-_FINAL_ROUNDS = 1  # Of `refine_steps` each.
+_FINAL_STEPS_FACTOR = 2  # Of `refine_steps`.
 
 
 def fit_compact(rows: TrainingRows, settings: Settings, rng: np.random.Generator) -> Evolved:
@@ -63,7 +63,7 @@ def fit_compact(rows: TrainingRows, settings: Settings, rng: np.random.Generator
 
     def refit(member: Candidate, problem: Problem, start: Floats) -> Network:
         has_time = time.perf_counter() < settings.deadline(_REFIT_TIME_SHARE)
-        steps = _FINAL_ROUNDS * settings.refine_steps if has_time else 1
+        steps = _FINAL_STEPS_FACTOR * settings.refine_steps if has_time else 1
         return trainer.fit(member.structure, problem, start, steps)
 
     def finish(member: Candidate) -> FrontModel:

@@ -2,7 +2,6 @@
 
 import math
 import time
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from ...runtime.types import Indices, Mask
 from ...search.run import Run
 from ..search_losses import RowsLoss
 from ..search_plan import run_search
+from ..search_splits import take_rows
 from ..settings import Settings
 from ..training import TrainingRows
 from .choice import Judge, choose, front_of
@@ -48,9 +48,9 @@ def search_structures(
     rng: np.random.Generator,
 ) -> Found:
     """Search on the `steering` groups of rows. The others play no part."""
+    rows = take_rows(all_rows, steering[all_rows.groups])
     positions = np.flatnonzero(steering[all_rows.groups])
-    groups = np.unique(all_rows.groups[positions], return_inverse=True)[1]
-    rows = replace(all_rows, whole=all_rows.whole.take(positions), groups=groups)
+    groups = rows.groups
     labels = _fold_labels(rows, settings, rng)
     steps = math.ceil(_STEPS_SHARE * settings.refine_steps)
 
