@@ -1,5 +1,6 @@
 """What the text in a cell means: a number, a gap or a label."""
 
+import hashlib
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
@@ -101,13 +102,10 @@ def is_number(cell: str) -> bool:
     return to_any_number(cell) is not None
 
 
-def decimal_mark(cells: Iterable[str]) -> str | None:
-    """The mark that most cells can only be read with, if any cell tells."""
-    votes = dict.fromkeys(DECIMAL_MARKS, 0)
-    for cell in cells:
-        for mark in DECIMAL_MARKS:
-            if to_number(cell, mark) is not None:
-                votes[mark] += 1
-    if votes["."] == votes[","]:
-        return None
-    return "." if votes["."] > votes[","] else ","
+def digest(cells: Iterable[Hashable]) -> str:
+    """A short token by which a row that was left out is known again in a later file."""
+    parts = []
+    for text in filter(None, map(cell_text, cells)):
+        number = to_any_number(text)
+        parts.append(text if number is None else f"{number:.10g}")
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:12]

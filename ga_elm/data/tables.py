@@ -6,15 +6,16 @@ from pathlib import Path
 import pandas as pd
 
 from ..runtime.files import PathLike
+from .cells import digest
 from .encoding import GapMarks, gap_marks
-from .reading.body import check_alignment, read_body, without_saved_index
-from .reading.closing import digest, find_closing_rows, refuse_subtotals
+from .reading.body import Body, check_alignment, read_body
+from .reading.closing import find_closing_rows, refuse_subtotals
 from .reading.columns import ParsedColumn, parse_column, unify_spellings
 from .reading.decimals import Decimals, find_decimals
-from .reading.layout import choose_layout
+from .reading.layout import Layout, choose_layout
 from .reading.names import Columns, find_columns
 from .reading.opening import naming_file, open_source
-from .reading.source import Options
+from .reading.source import Options, Source
 from .schema import FileFormat
 
 
@@ -83,90 +84,94 @@ def read_table(
     """
     with naming_file(path):
         options = Options(sheet, encoding, separator, decimal, header, gap_marks(na))
-        reading = _Reading(Path(path), options, text, drop)
-        wanted = reading.names if columns is None else find_columns(reading.names, columns)
-        return reading.table(wanted, find_columns(reading.names, numbers))
-
-
-class _Reading:
-    """The steps from a file to its rows of data, and what each of them decided."""
-
-    def __init__(self, path: Path, options: Options, text: Columns, drop: Columns) -> None:
-        self.options = options
-        self.source = open_source(path, options)
-        self.layout = choose_layout(self.source, options)
-        self._read_cells(text_places=[], ignored=[])
-        self.notes = [*self.source.notes, *self.layout.notes(self.source.sample), *self.body.notes]
-        self.places = self.body.name_places(without_saved_index(self.body, self.notes))
-        self.names = list(self.places)
-
-        # Only now is it known where these columns lie.
-        self.as_text = find_columns(self.names, text)
-        self.dropped = find_columns(self.names, drop)
-        text_places = [self.places[name] for name in self.as_text]
-        ignored = text_places + [self.places[name] for name in self.dropped]
-        if text_places or (ignored and self._find_decimals(ignored) != self.decimals):
-            self._read_cells(text_places, ignored)
-
-        self.parsed = {
-            name: parse_column(self.body.column(place, name), self.decimals, options.gap_marks)
-            for name, place in self.places.items()
+        source = open_source(Path(path), options)
+        layout = choose_layout(source, options)
+        body, decimals, places = _read_body(source, layout, options, text, drop)
+        parsed = {
+            name: parse_column(body.column(place, name), decimals, options.gap_marks)
+            for name, place in places.items()
         }
-        self.closing = find_closing_rows(list(self.parsed.values()))
-        self.notes += [f"Left out row {row.number}: it is {row.kind}." for row in self.closing]
-        self.notes += [f"Left out {name}, as asked." for name in self.dropped]
-        self.height = len(self.body.cells) - len(self.closing)
-        check_alignment(self.source, self.body, self.body.cells.index[: self.height])
-        refuse_subtotals([column.head(self.height) for column in self.parsed.values()])
+        closing = find_closing_rows(list(parsed.values()))
+        body.notes += [f"Left out row {row}: it is {kind}." for row, kind in closing.items()]
+        height = len(body.cells) - len(closing)
+        parsed = {name: column.head(height) for name, column in parsed.items()}
+        check_alignment(source, body, body.cells.index[:height])
+        refuse_subtotals(list(parsed.values()))
 
-    def table(self, wanted: list[str], as_numbers: list[str]) -> pd.DataFrame:
-        kept = [name for name in wanted if name not in self.dropped]
-        typed = {name: self._typed(name, name in as_numbers) for name in kept}
-        numeric = [self.parsed[name] for name in kept if typed[name].dtype.kind in "iuf"]
-        table = pd.DataFrame(typed, copy=False)
-        table.index = pd.RangeIndex(len(table))
-        file_format = self._file_format(numeric).to_json()
-        table.attrs = {"notes": self.notes, "columns": self.names, "format": file_format}
-        return table
+        names = list(places)
+        as_text, as_numbers, dropped = (find_columns(names, some) for some in (text, numbers, drop))
+        body.notes += [f"Left out {name}, as asked." for name in dropped]
+        typed = {}
+        for name in names if columns is None else find_columns(names, columns):
+            if name in dropped:
+                continue
+            column = parsed[name]
+            is_text = column.is_mostly_words or places[name] in decimals.list_places
+            if name not in as_text:
+                column.check_errors()
+            if name in as_text or (is_text and name not in as_numbers):
+                distinct = column.cells.astype("category").cat.categories
+                typed[name] = unify_spellings(column.labels(), distinct, body.notes)
+            else:
+                typed[name] = column.numbers()
 
-    def _find_decimals(self, ignored: list[int]) -> Decimals:
-        rows = self.source.sample[self.layout.first_data_row :]
-        return find_decimals(rows, self.source.separator, self.options.decimal, ignored)
+    numeric = [parsed[name] for name, column in typed.items() if column.dtype.kind in "iuf"]
+    titles = [digest(row) for row in source.sample[: layout.first_data_row] if any(row)]
+    skipped_rows = (*titles, *map(body.digest, closing))
+    file_format = _file_format(source, options, decimals, numeric, places, skipped_rows)
+    table = pd.DataFrame(typed, copy=False)
+    table.index = pd.RangeIndex(len(table))
+    table.attrs = {"notes": body.notes, "columns": names, "format": file_format.to_json()}
+    return table
 
-    def _read_cells(self, text_places: list[int], ignored: list[int]) -> None:
-        self.decimals = self._find_decimals(ignored)
-        self.body = read_body(self.source, self.layout, self.decimals.mark_for_parser, text_places)
 
-    def _typed(self, name: str, is_numbers: bool) -> pd.Series:
-        column = self.parsed[name].head(self.height)
-        if name not in self.as_text:
-            column.check_errors()
-            holds_lists = self.places[name] in self.decimals.list_places
-            if is_numbers or not (column.is_mostly_words or holds_lists):
-                return column.numbers()
-        distinct = column.cells.astype("category").cat.categories
-        return unify_spellings(column.labels(), distinct, self.notes)
+def _read_body(
+    source: Source, layout: Layout, options: Options, text: Columns, drop: Columns
+) -> tuple[Body, Decimals, dict[str, int]]:
+    """The body, its decimal mark, and the place of each column."""
+    rows = source.sample[layout.first_data_row :]
+    first_decimals = find_decimals(rows, source.separator, options.decimal)
+    body = read_body(source, layout, first_decimals.mark_for_parser)
+    places = body.name_places(body.places_without_index)
 
-    def _file_format(self, numeric: list[ParsedColumn]) -> FileFormat:
-        mark = _settled_mark(self.decimals, numeric)
-        others = [column.cells.name for column in numeric if column.decimal not in (None, mark)]
-        width = max(self.places.values()) + 1
-        above = [
-            digest(row) for row in self.source.sample[: self.layout.first_data_row] if any(row)
-        ]
-        return FileFormat(
-            encoding=self.options.encoding,
-            sheet=self.source.sheet,
-            separator=self.source.separator,
-            decimal=mark,
-            decimal_was_given=self.options.decimal is not None,
-            has_thousands=any(column.has_thousands for column in numeric),
-            other_decimal_columns=tuple(others),
-            gap_marks=self.options.gap_marks,
-            width=width,
-            skipped_places=tuple(sorted(set(range(width)) - set(self.places.values()))),
-            skipped_rows=(*above, *(row.digest for row in self.closing)),
-        )
+    # Only now is it known where the columns lie that have no say in the decimal mark.
+    as_text = [places[name] for name in find_columns(list(places), text)]
+    dropped = [places[name] for name in find_columns(list(places), drop)]
+    ignored = as_text + dropped
+    decimals = first_decimals
+    if ignored:
+        decimals = find_decimals(rows, source.separator, options.decimal, ignored)
+    if as_text or decimals != first_decimals:
+        body = read_body(source, layout, decimals.mark_for_parser, as_text)
+    if len(places) < len(body.places):
+        body.notes.append("Left out the unnamed first column: it is a saved index.")
+    return body, decimals, places
+
+
+def _file_format(
+    source: Source,
+    options: Options,
+    decimals: Decimals,
+    numeric: list[ParsedColumn],
+    places: dict[str, int],
+    skipped_rows: tuple[str, ...],
+) -> FileFormat:
+    mark = _settled_mark(decimals, numeric)
+    others = [column.cells.name for column in numeric if column.decimal not in (None, mark)]
+    width = max(places.values()) + 1
+    return FileFormat(
+        encoding=options.encoding,
+        sheet=source.sheet,
+        separator=source.separator,
+        decimal=mark,
+        decimal_was_given=options.decimal is not None,
+        has_thousands=any(column.has_thousands for column in numeric),
+        other_decimal_columns=tuple(others),
+        gap_marks=options.gap_marks,
+        width=width,
+        skipped_places=tuple(sorted(set(range(width)) - set(places.values()))),
+        skipped_rows=skipped_rows,
+    )
 
 
 def _settled_mark(decimals: Decimals, columns: list[ParsedColumn]) -> str | None:

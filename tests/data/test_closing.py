@@ -71,9 +71,14 @@ def test_ordinary_last_rows_stay(read):
         assert len(read(table.add_prefix("x"))) == rows, table
 
 
+def test_one_subtotal_within_the_table_is_refused(read):
+    with pytest.raises(ValueError, match="row 14 holds the sums"):
+        read(NUMBERS, [row("", "sum")[1:], "2.5,20\n3.5,70\n"])
+
+
 @pytest.mark.parametrize("closing", [[], ["Total,100,1000\n"]])
 def test_subtotals_are_refused(read, closing):
     table = NUMBERS.set_index(pd.Index([*"ab"] * 6)).reset_index()
     second = [table.to_csv(index=False, header=False), row("Summe", "sum")]
-    with pytest.raises(ValueError, match="rows 14 and 27 hold the sums"):
+    with pytest.raises(ValueError, match=r"row 14 holds the sums.*all subtotals"):
         read(table, [row("Summe", "sum"), *second, *closing])

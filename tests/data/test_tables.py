@@ -220,6 +220,22 @@ def test_a_cell_may_hold_a_line_break(read):
     assert table["place"].tolist() == ["High St, Leeds UK", "York", "Hull"]
 
 
+@pytest.mark.parametrize("top", ["load\n", "Rig 3\n\nload\n"])
+def test_one_named_column_of_decimal_commas(read, top):
+    table = read(top + "1,5\n2,75\nNA\n3,1\n4\n")
+    pd.testing.assert_frame_equal(table, pd.DataFrame({"load": [1.5, 2.75, np.nan, 3.1, 4]}))
+    assert "if there are more, set the argument `separator`" in table.attrs["notes"][0]
+    with pytest.raises(ValueError, match="1,234 could have a decimal mark"):
+        read(top + "1,234\n2,750\n")
+
+
+@pytest.mark.parametrize("top", ["", "a,b\n", "Rig 3\na,b\n", "# a b\n"])
+def test_two_columns_of_whole_numbers_are_no_decimal_commas(read, top):
+    for bottom in "", "\nChecked\n":
+        table = read(top + "1,5\n2,75\n3,1\n" + bottom)
+        assert table.to_numpy().tolist()[:3] == [[1, 5], [2, 75], [3, 1]]
+
+
 def test_lists_of_choices_are_no_decimal_commas(read):
     table = read('price,tags,y\n"7,201","1,2",3\n"8,300","2,3",4\n950,"1,2",5\n')
     assert table["price"].tolist() == [7201, 8300, 950]

@@ -1,19 +1,21 @@
 """The rectangle that a file's data fills, and a name for each of its columns."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from statistics import multimode
 
 import numpy as np
 import pandas as pd
 
+from ..cells import digest
 from ..encoding import default_name
 from ..times import holds_times
-from ..wording import counted, named_rows, option
+from ..wording import named_rows, option
 from .columns import cleaned
 from .layout import Layout
 from .source import Source
+from .text_files import TextFile
 
 # A column beside the table holds notes if it fills less than this share of the rows.
 _MOST_NAMELESS_NOTES = 0.5
@@ -29,9 +31,8 @@ class Body:
     names: list[str]  # By place. Empty if there is no header.
     used: list[int]  # The places that have a value in some row.
     width: int  # The number of cells in the longest of the first rows, blank ones included.
-    # The rows with a cell right next to the table's last column.
-    spilt_rows: pd.Index = field(default_factory=lambda: pd.Index([], int))
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]  # On all that was passed over so far.
+    spilt_rows: list[int] = field(default_factory=list)  # With a cell right next to the table.
 
     @property
     def places(self) -> list[int]:
@@ -39,10 +40,26 @@ class Body:
         named = [place for place, name in enumerate(self.names) if name]
         return sorted({*self.used, *named})
 
+    @property
+    def places_without_index(self) -> list[int]:
+        """Less a nameless first column of row labels, as pandas and R write."""
+        first = self.used[0]
+        if not self.names or self.name(first) not in ("", "Unnamed: 0") or len(self.used) == 1:
+            return self.places
+        labels = self.cells[first].dropna()
+        is_index = (labels % 1 == 0).all() if labels.dtype.kind in "iuf" else labels.is_unique
+        if not is_index or holds_times(labels):  # Dates stay, since they put the rows in order.
+            return self.places
+        return [place for place in self.places if place != first]
+
+    def digest(self, row: int) -> str:
+        cells = [self.cells.at[row, place] for place in self.used]
+        return digest(filter(pd.notna, cells))
+
     def name(self, place: int) -> str:
         return self.names[place] if place < len(self.names) else ""
 
-    def column(self, place: int, name: str) -> pd.Series:
+    def column(self, place: int, name: str = "") -> pd.Series:
         if place not in self.cells.columns:
             return pd.Series(np.nan, self.cells.index, name=name)
         return self.cells[place].rename(name)
@@ -77,25 +94,12 @@ def read_body(
     if not used:
         raise ValueError("it has no rows of data")
     width = max(used[-1] + 1, *map(len, source.sample[layout.first_data_row :]), 0)
-    body = Body(_without_blank_rows(cells, used), list(layout.names), used, width)
+    notes = [*source.notes, *layout.notes(source.sample)]
+    body = Body(_without_blank_rows(cells, used), list(layout.names), used, width, notes)
     if _lacks_name_of_index(body, has_index):
         body.names.insert(0, "")
     _cut_margin(body, least_width)
     return body
-
-
-def without_saved_index(body: Body, notes: list[str]) -> list[int]:
-    """The body's places, less a nameless first column of row labels, as pandas and R write."""
-    first = body.used[0]
-    if not body.names or body.name(first) not in ("", "Unnamed: 0") or len(body.used) == 1:
-        return body.places
-    labels = body.cells[first].dropna()
-    is_index = (labels % 1 == 0).all() if labels.dtype.kind in "iuf" else labels.is_unique
-    # Dates stay, since they put the rows in order.
-    if not is_index or holds_times(labels):
-        return body.places
-    notes.append("Left out the unnamed first column: it is a saved index.")
-    return [place for place in body.places if place != first]
 
 
 def _without_blank_rows(cells: pd.DataFrame, places: Sequence[int]) -> pd.DataFrame:
@@ -126,7 +130,7 @@ def _cut_margin(body: Body, least_width: int) -> None:
     start = None
     are_very_sparse = True
     for previous, place in reversed(list(pairwise(places))):
-        share = body.column(place, "").notna().mean()
+        share = body.column(place).notna().mean()
         is_nameless = bool(body.names) and not body.name(place)
         are_very_sparse &= share < _MOST_DETACHED_NOTES
         is_nameless_note = is_nameless and share < _MOST_NAMELESS_NOTES
@@ -140,7 +144,7 @@ def _cut_margin(body: Body, least_width: int) -> None:
     margin = body.cells[[place for place in body.used if place >= start]]
     rows = margin.index[margin.notna().any(axis=1)].tolist()
     if start - 1 in places:
-        body.spilt_rows = margin.index[margin[start].notna()]
+        body.spilt_rows = margin.index[margin[start].notna()].tolist()
     where = [named_rows(rows)] if rows else []
     where += [f"the header's {name!r}" for name in body.names[start:] if name]
     body.notes.append(f"Left out the notes beside the table: {' and '.join(where)}.")
@@ -151,42 +155,38 @@ def _cut_margin(body: Body, least_width: int) -> None:
 
 def check_alignment(source: Source, body: Body, rows: pd.Index) -> None:
     """Refuse one of these rows if it has lost or gained a cell, which would shift its values."""
-    last = body.places[-1] if rows.size else 0
-    if body.names and last >= len(body.names):
-        extra = body.column(last, "").loc[rows].notna()
-        if extra.any() and source.separator:
-            raise ValueError(
-                f"row {extra.idxmax()} has more cells than the header has names; quote any value "
-                f"that holds the separator, or set {option('separator')} or {option('header')}"
-            )
-        last = len(body.names) - 1
-    ends_early = body.column(last, "").isna().to_numpy()[: len(rows)]
-    suspects = rows[ends_early].union(body.spilt_rows.intersection(rows))
-    counts = source.cell_counts(suspects.tolist()) if len(suspects) else None
-    if counts is None:
+    if not isinstance(source, TextFile):
         return
-
     first_rows = [row for row in rows[: len(source.sample)] if row <= len(source.sample)]
-    lengths = Counter(len(source.sample[row - 1]) for row in first_rows)
-    usual = max(lengths, key=lambda length: (lengths[length], length), default=0)
-    expected = max(usual, last + 1) if body.names or usual > last else usual
-    for row, count in zip(suspects.tolist(), counts, strict=True):
-        if count < expected or (count > expected and row in body.spilt_rows):
-            raise _misaligned(row, count, expected, source.separator)
-    if expected <= last:  # With no header to go by, the longest row made the others look short.
-        row = body.column(last, "").notna().idxmax()
-        raise _misaligned(row, last + 1, expected, source.separator)
+    usual = max(multimode(len(source.sample[row - 1]) for row in first_rows), default=body.width)
+    last = body.places[-1]
+    width = len(body.names) or usual
+    if last >= width:
+        has_extra = body.column(last).loc[rows].notna()
+        if has_extra.any():
+            raise _misaligned(has_extra.idxmax(), source, is_longer=True)
+        last = width - 1
+
+    # pandas fills a short row up with gaps, so only the file can tell it from one with gaps.
+    ends_early = body.column(last).isna().to_numpy()[: len(rows)]
+    spilt = {row for row in body.spilt_rows if row in rows}
+    suspects = sorted(spilt.union(rows[ends_early].tolist()))
+    if not suspects:
+        return
+    expected = max(usual, last + 1)
+    for row, count in zip(suspects, source.cell_counts(suspects), strict=True):
+        if count < expected or (count > expected and row in spilt):
+            raise _misaligned(row, source, is_longer=count > expected)
 
 
-def _misaligned(row: int, count: int, expected: int, separator: str | None) -> ValueError:
-    if count > expected:
+def _misaligned(row: int, source: TextFile, is_longer: bool) -> ValueError:
+    if is_longer:
         remedy = "quote any value that holds the separator"
-    elif separator == " ":
+    elif source.separator == " ":
         remedy = "write NA for a gap, and quote any name that holds a space"
     else:
         remedy = "write a separator for each gap"
-    amount = "more" if count > expected else "fewer"
     return ValueError(
-        f"row {row} has {amount} cells than the table: {counted(count, 'value')} for "
-        f"{counted(expected, 'column')}; {remedy}, or set {option('separator')}"
+        f"row {row} has {'more' if is_longer else 'fewer'} cells than the table has columns; "
+        f"{remedy}, or set {option('separator')} or {option('header')}"
     )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NoReturn
 
 import numpy as np
@@ -58,10 +59,18 @@ class ParsedColumn:
     has_thousands: bool = False
     doubtful: str | None = None  # A cell that could be either of two numbers.
 
-    @property
+    @cached_property
     def is_mostly_words(self) -> bool:
         words = np.count_nonzero(self.is_word)
         return bool(words and words > np.count_nonzero(~np.isnan(self.values)))
+
+    @cached_property
+    def sum_and_count(self) -> tuple[float, int]:
+        """Of the finite values."""
+        is_finite = np.isfinite(self.values)
+        finite = self.values if is_finite.all() else self.values[is_finite]
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float(finite.sum()), len(finite)
 
     def head(self, count: int) -> "ParsedColumn":
         return replace(
@@ -76,11 +85,10 @@ class ParsedColumn:
         if not self.is_word.any():
             return
         cells = self.cells.cat.categories.to_numpy(object)
-        errors = [cell for cell in cells if type(cell) is str and cell[0] == "#"]
-        errors = [cell for cell in errors if is_error(cell) and cell not in self.gap_marks]
-        faulty = self.cells.isin(errors).to_numpy() if errors else None
-        if faulty is not None and faulty.any():
-            self._refuse(faulty)
+        marked = [cell for cell in cells if type(cell) is str and cell[0] == "#"]
+        errors = [cell for cell in marked if is_error(cell) and cell not in self.gap_marks]
+        if errors and self.cells.isin(errors).any():
+            self._refuse(self.cells.isin(errors).to_numpy())
 
     def labels(self) -> pd.Series:
         column = self.cells.astype("category")
@@ -94,7 +102,7 @@ class ParsedColumn:
         labels = distinct.array.take(column.cat.codes.to_numpy())  # A blank's -1 takes the NaN.
         return pd.Series(labels, column.index, name=column.name, copy=False)
 
-    def numbers(self, text_is_an_option: bool = True) -> pd.Series:
+    def numbers(self, offer_text: bool = True) -> pd.Series:
         """The values: as integers, if all are whole."""
         if self.doubtful is not None and (self.cells == self.doubtful).any():
             raise ValueError(
@@ -104,7 +112,7 @@ class ParsedColumn:
             )
         faulty = self.is_word | np.isinf(self.values)
         if faulty.any():
-            self._refuse(faulty, text_is_an_option)
+            self._refuse(faulty, offer_text)
         if self.cells.dtype.kind in "iu" and not self.gap_marks:
             return self.cells
         values = self.values.astype(np.int64) if _are_whole(self.values) else self.values
@@ -113,7 +121,7 @@ class ParsedColumn:
     def _place(self, faulty: Mask) -> str:
         return f"row {self.cells.index[faulty.argmax()]}, column {self.cells.name!r}"
 
-    def _refuse(self, faulty: Mask, text_is_an_option: bool = False) -> NoReturn:
+    def _refuse(self, faulty: Mask, offer_text: bool = False) -> NoReturn:
         cell = str(self.cells.iloc[faulty.argmax()])[:50]
         if cell == UNSAVED_FORMULA:
             raise ValueError(
@@ -122,7 +130,7 @@ class ParsedColumn:
             )
         problem = "is a spreadsheet's error" if is_error(cell) else "is not a number"
         remedies = ["correct it", f"mark it as a gap with {option('na', cell)}"]
-        if text_is_an_option:
+        if offer_text:
             remedies.append(f"read the column as labels with {option('text', self.cells.name)}")
         if faulty[0]:
             remedies.append(

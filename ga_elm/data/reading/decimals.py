@@ -3,13 +3,11 @@
 Most numbers can be read in only one way, and they settle it for the unclear ones.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from ..cells import THOUSANDS_MARK, decimal_mark, is_gap, is_number, to_number
-from ..schema import FileFormat
-from .source import Grid
+from ..cells import is_gap, is_number, to_number
+from .source import Grid, Options
 
 _USUAL_MARK = {",": ".", ";": ","}  # Where the decimal mark is a comma, semicolons part cells.
 _BOTH = ".,"
@@ -27,10 +25,6 @@ class Decimals(NamedTuple):
     is_firm: bool = False  # Whether a few cells with the other mark are errors.
     list_places: tuple[int, ...] = ()  # Columns whose commas part the items of a list.
 
-    @classmethod
-    def given(cls, mark: str) -> "Decimals":
-        return cls(mark, _BOTH, is_firm=True)
-
     @property
     def mark_for_parser(self) -> str | None:
         """The mark with which plain numbers can be parsed without a second look."""
@@ -39,21 +33,27 @@ class Decimals(NamedTuple):
     def for_column(self, cells: Sequence[str]) -> tuple[str, str | None]:
         """The mark for a column's distinct cells, and a cell that it leaves in doubt, if any."""
         marked = [cell for cell in cells if "." in cell or "," in cell]
-        own = decimal_mark(marked)
+        own = _shown_mark(marked)
         if own is None:
-            doubtful = (cell for cell in marked if is_unclear(cell) and not self._settles(cell))
-            return self.mark or ".", next(doubtful, None)
+            unsettled = (cell for cell in marked if set(cell).isdisjoint(self.settles))
+            return self.mark or ".", next(filter(_is_unclear, unsettled), None)
         if self.mark and self.is_firm and own != self.mark:
             misfits = sum(to_number(cell, self.mark) is None for cell in marked)
             if misfits < 2 or misfits < _LEAST_SHARE_WITH_OTHER_MARK * len(cells):
                 return self.mark, None
         return own, None
 
-    def _settles(self, cell: str) -> bool:
-        return any(mark in cell for mark in self.settles)
+
+def _shown_mark(cells: Sequence[str]) -> str | None:
+    """The mark with which more of these cells are numbers, if either."""
+    points = sum(to_number(cell, ".") is not None for cell in cells)
+    commas = sum(to_number(cell, ",") is not None for cell in cells)
+    if points == commas:
+        return None
+    return "." if points > commas else ","
 
 
-def is_unclear(cell: str) -> bool:
+def _is_unclear(cell: str) -> bool:
     """Whether a cell is one number with a decimal point, and another with a decimal comma."""
     readings = {to_number(cell, "."), to_number(cell, ",")}
     return len(readings) == 2 and None not in readings
@@ -68,7 +68,7 @@ def find_decimals(
         cells = [cell for cell in _column(rows, place) if not is_gap(cell)]
         if place not in ignored and 2 * sum(map(is_number, cells)) > len(cells):
             columns[place] = cells
-    marks = {place: decimal_mark(cells) for place, cells in columns.items()}
+    marks = {place: _shown_mark(cells) for place, cells in columns.items()}
 
     lists: tuple[int, ...] = ()
     if separator == "," and given != ",":
@@ -79,16 +79,19 @@ def find_decimals(
         if are_short and has_thousands:
             lists = tuple(commas)
     if given:
-        return Decimals.given(given)._replace(list_places=lists)
+        return Decimals(given, _BOTH, is_firm=True, list_places=lists)
     shown = _shown_decimals([marks[place] for place in marks if place not in lists], separator)
     return (shown or _default_decimals(separator))._replace(list_places=lists)
 
 
 def decimals_for_model(
-    rows: Grid, places: Iterable[int], separator: str | None, training: FileFormat
+    rows: Grid, places: Iterable[int], separator: str | None, options: Options
 ) -> Decimals:
     """As in training, unless the numbers at `places` show that this file has the other mark."""
-    shown = _shown_decimals([decimal_mark(_column(rows, place)) for place in places], separator)
+    if options.decimal:
+        return Decimals(options.decimal, _BOTH, is_firm=True)
+    training = options.training_format
+    shown = _shown_decimals([_shown_mark(_column(rows, place)) for place in places], separator)
     mark = training.decimal
     if shown and shown.mark != mark:
         return shown
@@ -103,7 +106,7 @@ def decimals_for_model(
         return Decimals()
     is_as_before = training.has_thousands and separator == training.separator
     expects_thousands = is_as_before or (separator == "," and mark == ".")
-    return Decimals(mark, mark + THOUSANDS_MARK[mark] if expects_thousands else mark)
+    return Decimals(mark, _BOTH if expects_thousands else mark)
 
 
 def _column(rows: Grid, place: int) -> list[str]:
@@ -112,20 +115,20 @@ def _column(rows: Grid, place: int) -> list[str]:
 
 def _shown_decimals(marks: list[str | None], separator: str | None) -> Decimals | None:
     """What the columns' own marks say about the file, if anything."""
-    votes = Counter(filter(None, marks))
-    if not votes:
+    points = marks.count(".")
+    commas = marks.count(",")
+    if not points and not commas:
         return None
-    if separator == "," and not votes["."]:
+    if separator == ",":
         # Programs that quote decimal commas write no thousands points, so 25.461 stays in doubt.
-        return Decimals(",", ",", is_firm=True)
-    mark = "." if separator == "," or votes["."] >= votes[","] else ","
-    is_mixed = len(votes) > 1 and separator != ","
-    return Decimals(mark, mark if is_mixed else _BOTH, is_firm=True)
+        return Decimals(".", _BOTH, is_firm=True) if points else Decimals(",", ",", is_firm=True)
+    mark = "." if points >= commas else ","
+    return Decimals(mark, mark if points and commas else _BOTH, is_firm=True)
 
 
 def _default_decimals(separator: str | None) -> Decimals:
     if separator == ",":
-        return Decimals.given(".")
+        return Decimals(".", _BOTH, is_firm=True)
     if separator in (";", None):
         return Decimals()
     return Decimals(".", ".")

@@ -7,16 +7,19 @@ names them, and a row with values there is data.
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
-from statistics import median
+from itertools import pairwise, zip_longest
+from statistics import median, multimode
 from typing import NamedTuple
+
+import numpy as np
 
 from ..cells import is_gap, is_number, to_any_number
 from ..times import is_date
 from ..wording import named_rows, option
+from .names import name_key
 from .source import Grid, Options, Source
 
-MOST_HEADER_ROWS = 3
+_MOST_HEADER_ROWS = 3
 _MOST_PREAMBLE_ROWS = 20  # Settings above a header can look like data, but there are few of them.
 _JUDGED_ROWS = 30
 _FEWEST_ROWS_FOR_RANGE = 5
@@ -62,47 +65,57 @@ class _Row(NamedTuple):
 
 
 def choose_layout(source: Source, options: Options) -> Layout:
+    grid = source.sample
     header = options.header if source.header is None else source.header
     if header is None:
-        return _find_layout(source.sample, options.gap_marks)
-    return _given_layout(source.sample, header)
-
-
-def _given_layout(grid: Grid, header: int) -> Layout:
-    """`header` is the number of the row that holds the names, from 1, or 0 for none."""
+        return _find_layout(grid, options.gap_marks)
     if not 0 <= header <= len(grid):
         raise ValueError(f"{option('header')} must be from 0 to {len(grid)}, got {header}")
     if header == 0:
         return Layout(0)
-    return Layout(header, [header - 1], names_in([grid[header - 1]], usual_width(grid)))
+    return Layout(header, [header - 1], _names_in([grid[header - 1]], _usual_width(grid)))
+
+
+def find_names(grid: Grid, wanted: list[str]) -> tuple[Layout, int]:
+    """The layout whose header has the most of a model's names, and how many it has."""
+    width = _usual_width(grid)
+    keys = set(map(name_key, wanted))
+    best = (Layout(0), 0)
+    for height in range(1, _MOST_HEADER_ROWS + 1):
+        for top in range(len(grid) - height + 1):
+            if best[1] == len(keys):
+                return best
+            names = _names_in(grid[top : top + height], width)
+            found = len(keys.intersection(map(name_key, names)))
+            if found > best[1]:
+                best = (Layout(top + height, range(top, top + height), names), found)
+    return best
 
 
 def _find_layout(grid: Grid, gap_marks: Sequence[str]) -> Layout:
-    width = usual_width(grid)
+    width = _usual_width(grid)
     comments = _leading_comments(grid, width)
     rows = _describe_rows(grid, comments, gap_marks)
     # NumPy's savetxt writes the names as a comment.
-    commented = [place for place in comments if _extent(names_in([grid[place]], width)) == width]
+    commented = [place for place in comments if _extent(_names_in([grid[place]], width)) == width]
     starts_with_data = not rows[0].words and (rows[0].values or rows[0].has_known_label)
     if commented and starts_with_data:
-        names = names_in([grid[commented[-1]]], width)
+        names = _names_in([grid[commented[-1]]], width)
         return Layout(rows[0].place, commented[-1:], names)
     if not any(row.values for row in rows):
         return _among_labels(rows, width)
     return _below_names(rows, width) or _from_first_row(rows, width)
 
 
-def usual_width(grid: Grid) -> int:
+def _usual_width(grid: Grid) -> int:
     extents = [_extent(row) for row in grid if any(row)]
-    later = Counter(extents[len(extents) // 2 :])
-    return max(later, key=lambda extent: (later[extent], extent), default=0)
+    return max(multimode(extents[len(extents) // 2 :]), default=0)
 
 
-def names_in(rows: Grid, width: int) -> list[str]:
+def _names_in(rows: Grid, width: int) -> list[str]:
     """The first of these header rows that tells all columns apart, or else the rows joined."""
     rows = [_without_comment_mark(row, width) for row in rows]
-    length = max(map(len, rows))
-    columns = list(zip(*(row + [""] * (length - len(row)) for row in rows), strict=True))
+    columns = list(zip_longest(*rows, fillvalue=""))
     named_count = sum(map(any, columns))
     for row in rows:
         if len(set(row) - {""}) == named_count:
@@ -193,8 +206,8 @@ def _below_names(rows: list[_Row], width: int) -> Layout | None:
     while last + 1 in wordings:
         last += 1
     wide = [wordings[place] for place in range(first, last + 1) if wordings[place].is_wide]
-    named = wide[-MOST_HEADER_ROWS:]
-    names = names_in([row.cells for row in named], width)
+    named = wide[-_MOST_HEADER_ROWS:]
+    names = _names_in([row.cells for row in named], width)
     return Layout(last + 1, range(named[0].place, last + 1), names)
 
 
@@ -211,9 +224,10 @@ def _from_first_row(rows: list[_Row], width: int) -> Layout:
 
     heads_data = bool(following) and following[0].place == first.place + 1
     is_mostly_words = first.words > first.values and first.has_distinct_cells
-    looks_like_names = is_mostly_words or (is_series and (first.words or is_counter))
+    is_long_series = is_series and len(numbers) > 2
+    looks_like_names = is_mostly_words or (is_long_series and (first.words or is_counter))
     if looks_like_names and heads_data and not following[0].words and not first.has_known_label:
-        return Layout(first.place + 1, [first.place], names_in([first.cells], width))
+        return Layout(first.place + 1, [first.place], _names_in([first.cells], width))
     has_fractions = any(number % 1 for row in later_numbers for number in row[:1])
     is_odd = is_series or (is_counter and has_fractions) or _stand_apart(numbers, later_numbers)
     if first.words or (is_odd and not first.has_known_label):
@@ -244,7 +258,7 @@ def _among_labels(rows: list[_Row], width: int) -> Layout:
     ]
     if 2 * sum(repeats) > len(repeats):
         return Layout(heading.place)
-    return Layout(heading.place + 1, [heading.place], names_in([heading.cells], width))
+    return Layout(heading.place + 1, [heading.place], _names_in([heading.cells], width))
 
 
 def _numbers(row: _Row) -> list[float]:
@@ -252,27 +266,18 @@ def _numbers(row: _Row) -> list[float]:
 
 
 def _is_series(numbers: list[float]) -> bool:
-    """Whether numbers rise or fall in even steps, as wavelengths do."""
+    """Whether numbers are different years, or go in even steps, as wavelengths do."""
+    if not numbers or len(set(numbers)) < len(numbers):
+        return False
     steps = {round(after - before, 6) for before, after in pairwise(numbers)}
-    return len(numbers) > 2 and len(steps) == 1 and steps != {0}
+    return (len(numbers) > 2 and len(steps) == 1) or all(number in _YEARS for number in numbers)
 
 
 def _stand_apart(numbers: list[float], later_numbers: list[list[float]]) -> bool:
-    """Whether numbers run one way, and are years or lie far from all the numbers below them."""
-
-    def run_one_way(row: list[float]) -> bool:
-        return sorted(set(row)) in (row, row[::-1])
-
-    def are_years(row: list[float]) -> bool:
-        return run_one_way(row) and all(number in _YEARS for number in row)
-
+    """Whether numbers run one way, and each lies further from its column than that is wide."""
     complete = [row for row in later_numbers if len(row) == len(numbers)]
-    if not numbers or not complete or not run_one_way(numbers):
+    run_one_way = len(numbers) > 1 and sorted(set(numbers)) in (numbers, numbers[::-1])
+    if not run_one_way or len(complete) < _FEWEST_ROWS_FOR_RANGE:
         return False
-    if are_years(numbers) and 2 * sum(map(are_years, complete)) < len(complete):
-        return True
-    for number, column in zip(numbers, zip(*complete, strict=True), strict=True):
-        spread = max(column) - min(column)
-        if min(column) - spread <= number <= max(column) + spread:
-            return False
-    return len(numbers) > 1 and len(complete) >= _FEWEST_ROWS_FOR_RANGE
+    distances = np.maximum(np.min(complete, axis=0) - numbers, numbers - np.max(complete, axis=0))
+    return bool((distances > np.ptp(complete, axis=0)).all())

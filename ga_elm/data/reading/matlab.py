@@ -1,7 +1,7 @@
 """MATLAB files: the variables that have a value for each sample, side by side."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TypeAlias
 
@@ -17,53 +17,38 @@ SIGNATURE = b"MATLAB"
 Matrices: TypeAlias = dict[str, NDArray[np.generic]]
 
 
-class MatFile(Source):
-    header = 1
+def open_matlab(path: Path, options: Options) -> Source:
+    variables = dict(_variables(_load(path)))
+    matrices = {name: matrix for name, matrix in variables.items() if matrix is not None}
+    if not matrices:
+        raise ValueError("it holds no matrix of real numbers; export a table with writetable")
+    main = str(options.sheet or max(matrices, key=lambda name: matrices[name].size))
+    if main not in matrices:
+        raise ValueError(f"it has no matrix {main!r}; choose from {', '.join(matrices)}")
 
-    def __init__(self, path: Path, options: Options) -> None:
-        variables = dict(_load(path))
-        matrices = {name: matrix for name, matrix in variables.items() if matrix is not None}
-        if not matrices:
-            raise ValueError(
-                "it holds no matrix of real numbers; export a MATLAB table with writetable"
-            )
-        if options.sheet is None:
-            main = max(matrices, key=lambda name: matrices[name].size)
-        elif options.sheet in matrices:
-            main = str(options.sheet)
-        else:
-            raise ValueError(
-                f"it has no matrix {options.sheet!r}; choose from {', '.join(matrices)}"
-            )
+    # Samples may be rows or columns. They lie along the side that most variables share.
+    lengths = sorted(matrices[main].shape, reverse=True)
+    choices = [_with_length(matrices, main, length) for length in lengths]
+    check_width(min(map(_width, choices)))
+    choices = [choice for choice in choices if _width(choice) <= MOST_COLUMNS]
+    chosen = max(choices, key=lambda choice: (options.suitability(_sample(choice)), len(choice)))
 
-        # Samples may be rows or columns. They lie along the side that most variables share.
-        lengths = sorted(matrices[main].shape, reverse=True)
-        choices = [_with_length(matrices, main, length) for length in lengths]
-        choices.sort(key=len, reverse=True)
-        choices = [choice for choice in choices if _width(choice) <= MOST_COLUMNS] or choices
-        check_width(_width(choices[0]))
-        suitability = options.suitability or (lambda sample: 0)
-        chosen = max(choices, key=lambda choice: suitability(_sample(choice)))
-
-        self._table = pd.concat(map(pd.DataFrame, chosen.values()), axis=1, ignore_index=True)
-        self.sample = _sample(chosen)
-        turned = [name for name in chosen if chosen[name].shape != matrices[name].shape]
-        others = [name for name in variables if name not in chosen]
-        self.notes = [f"Read the variables {listing(list(chosen))}."]
-        if turned:
-            self.notes.append(f"Took each column of {listing(turned)} as a row.")
-        if others:
-            self.notes.append(
-                f"Left out {listing(others)}, of another size or type; "
-                f"{option('sheet')} chooses the main variable."
-            )
-
-    def body(self, first_row: int, as_text: Collection[int], decimal: str | None) -> pd.DataFrame:
-        # The names count as row 1.
-        return self._table.set_axis(self._table.index + 2).loc[first_row + 1 :]
+    turned = [name for name in chosen if chosen[name].shape != matrices[name].shape]
+    others = [name for name in variables if name not in chosen]
+    notes = [f"Read the variables {listing(list(chosen))}."]
+    if turned:
+        notes.append(f"Took each column of {listing(turned)} as a row.")
+    if others:
+        notes.append(
+            f"Left out {listing(others)}, of another size or type; "
+            f"{option('sheet')} chooses the main variable."
+        )
+    cells = pd.concat(map(pd.DataFrame, chosen.values()), axis=1, ignore_index=True)
+    cells.index += 1  # The names are the first row.
+    return Source(_sample(chosen), cells, notes, header=1)
 
 
-def _load(path: Path) -> Iterator[tuple[str, NDArray[np.generic] | None]]:
+def _load(path: Path) -> dict[str, NDArray[np.void]]:
     from scipy import io, sparse  # Slow to import, and other files need none of it.
 
     try:
@@ -74,20 +59,22 @@ def _load(path: Path) -> Iterator[tuple[str, NDArray[np.generic] | None]]:
         raise ValueError("it is in MATLAB's format 7.3; save it again with the flag -v7") from None
     except Exception as error:  # SciPy raises errors of many kinds on a damaged file.
         raise ValueError(f"it cannot be read as a MATLAB file: {error}") from None
-    for name, value in variables.items():
-        if not name.startswith("__"):
-            yield from _matrices({name: value.toarray() if sparse.issparse(value) else value})
+    return {
+        name: value.toarray() if sparse.issparse(value) else value
+        for name, value in variables.items()
+        if not name.startswith("__")
+    }
 
 
-def _matrices(
-    variables: Mapping[str, NDArray[np.void]],
+def _variables(
+    loaded: Mapping[str, NDArray[np.void]],
 ) -> Iterator[tuple[str, NDArray[np.generic] | None]]:
     """Each variable, or each field of a struct, as a matrix of numbers or of text, or None."""
-    for name, value in variables.items():
+    for name, value in loaded.items():
         if type(value) is not np.ndarray or value.size == 0 or value.ndim > 2:
             yield name, None
         elif value.dtype.names and value.size == 1:
-            yield from _matrices({f"{name}.{key}": value[key].item() for key in value.dtype.names})
+            yield from _variables({f"{name}.{key}": value[key].item() for key in value.dtype.names})
         elif value.dtype.kind in "biuf":
             yield name, value.astype(float)
         elif value.dtype.kind == "U":

@@ -22,12 +22,11 @@ def open_source(path: Path, options: Options) -> Source:
     with path.open("rb") as file:
         start = file.read(_START_BYTES)
 
-    source: Source
     is_matlab = start.startswith(matlab.SIGNATURE) or path.suffix.lower() == ".mat"
     if start.startswith(workbooks.SIGNATURES):
-        source = workbooks.Workbook(path, options)
+        source = workbooks.open_workbook(path, options)
     elif is_matlab and b"\0" in start:  # MATLAB's `save -ascii` writes text.
-        source = matlab.MatFile(path, options)
+        source = matlab.open_matlab(path, options)
     else:
         source = TextFile(path, _whole_lines(start), options)
     if not any(map(any, source.sample)):

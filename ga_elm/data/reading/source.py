@@ -1,6 +1,5 @@
 """What every kind of file offers to the reader, and the limits that they share."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
@@ -32,7 +31,7 @@ class Options:
     gap_marks: tuple[str, ...] = ()
     training_format: FileFormat = field(default_factory=FileFormat)
     # How well rows suit the model. It chooses among separators, sheets and orientations.
-    suitability: Callable[[Grid], int] | None = None
+    suitability: Callable[[Grid], int] = lambda sample: 0
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, *DECIMAL_MARKS):
@@ -43,42 +42,31 @@ class Options:
             )
 
 
-class Source(ABC):
+@dataclass
+class Source:
     """An open file. Its layout is judged from `sample`, before `body` reads all of it."""
 
     sample: Grid
-    notes: list[str]
+    cells: pd.DataFrame = field(default_factory=pd.DataFrame)  # Rows and places count from 0.
+    notes: list[str] = field(default_factory=list)
     separator: str | None = None
     sheet: str | None = None
     header: int | None = None  # The row of the names, if the kind of file fixes it.
 
-    @abstractmethod
     def body(self, first_row: int, as_text: Collection[int], decimal: str | None) -> pd.DataFrame:
         """The rows from `first_row` (counted from 0), indexed by their numbers (from 1).
 
-        Columns are labelled by their places. Except at the places `as_text`, cells that are plain
-        numbers with this decimal mark may come parsed.
+        Except at the places `as_text`, plain numbers with this decimal mark may come parsed.
         """
-
-    def cell_counts(self, rows: Sequence[int]) -> list[int] | None:
-        """How many cells these rows of the body have, if the file lets rows differ in that."""
-        return None
-
-
-class Sample(Source):
-    """The first rows of a file, as a file of their own."""
-
-    def __init__(self, source: Source) -> None:
-        self.sample = source.sample
-
-    def body(self, first_row: int, as_text: Collection[int], decimal: str | None) -> pd.DataFrame:
-        return pd.DataFrame(padded(self.sample[first_row:]), dtype=object)
+        body = self.cells.loc[first_row:].infer_objects()
+        body.index += 1
+        return body
 
 
-def padded(rows: Sequence[Sequence[Hashable]]) -> list[list[Hashable]]:
-    """The rows, made equally long with blank cells."""
+def as_frame(rows: Sequence[Sequence[Hashable]]) -> pd.DataFrame:
+    """Rows of any lengths, filled up with blank cells."""
     width = max(map(len, rows), default=0)
-    return [[*row, *[""] * (width - len(row))] for row in rows]
+    return pd.DataFrame([[*row, *[""] * (width - len(row))] for row in rows], dtype=object)
 
 
 def check_width(count: int) -> None:

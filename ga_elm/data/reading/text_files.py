@@ -6,7 +6,6 @@ import io
 import re
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from itertools import compress, islice
 from pathlib import Path
 
@@ -33,11 +32,11 @@ _ACCENT = re.compile(
 class TextFile(Source):
     def __init__(self, path: Path, start: bytes, options: Options) -> None:
         """`start` is the beginning of the file, up to the end of a line."""
+        super().__init__(sample=[])
         self._path = path
         self._encoding = _find_encoding(start, options)
         self._has_bare_returns = start.count(b"\r") > start.count(b"\r\n")
         self._has_line_breaks_in_cells = False
-        self.notes = []
         if self._encoding != "utf-8" and not options.encoding:
             self.notes.append(
                 f"Read the text as {self._encoding}; if it looks garbled, set {option('encoding')}."
@@ -51,16 +50,17 @@ class TextFile(Source):
         hint = _EXCEL_HINT.fullmatch(lines[0]) if lines else None
         if hint:
             lines[0] = "\n"
-        self._separator = options.separator or (
-            hint[1] if hint else _find_separator(lines, options)
-        )
-        self.separator = self._separator
+        separator = options.separator or (hint[1] if hint else _find_separator(lines, options))
+        self.separator: str = separator
 
-        rows = list(_split(lines, self._separator))
+        rows = list(_split(lines, separator))
         self._width = max(map(len, rows), default=0)
         for number, row in enumerate(rows, 1):
-            self._check_quotes(number, row, len(row))
+            for cell in row:
+                self._check_quotes(number, cell, len(row))
         self.sample = _cleaned(rows)
+        if self._width == 1 and not options.separator and any("," in line for line in lines):
+            self.notes.append(f"Read one column; if there are more, set {option('separator')}.")
 
     def body(self, first_row: int, as_text: Collection[int], decimal: str | None) -> pd.DataFrame:
         # Left to itself, pandas would make 1 of the label 01 in a stretch of rows without words.
@@ -81,34 +81,28 @@ class TextFile(Source):
         return body
 
     def cell_counts(self, rows: Sequence[int]) -> list[int]:
-        wanted = np.zeros(max(rows), bool)
-        wanted[np.subtract(rows, 1)] = True
+        """How many cells each of these rows has. They count from 1, and are in order."""
+        wanted = np.isin(np.arange(1, rows[-1] + 1), rows).tolist()
         with self._open() as file:
             if self._has_line_breaks_in_cells:
-                found = compress(_split(file, self._separator), wanted.tolist())
-                return [len(row) for row in found]
-            lines = list(compress(file, wanted.tolist()))  # Much quicker than splitting each line.
-        if self._separator == " " or any('"' in line for line in lines):
-            return [len(row) for row in _split(lines, self._separator)]
-        return [line.count(self._separator) + 1 for line in lines]
+                return list(map(len, compress(_split(file, self.separator), wanted)))
+            # Each line is a row, so the others need not be split.
+            return list(map(len, _split(compress(file, wanted), self.separator)))
 
     def _open(self) -> io.TextIOWrapper:
         codec = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
         return io.TextIOWrapper(self._path.open("rb"), codec)
 
     def _parse(self, first_row: int, types: dict[int, type], decimal: str | None) -> pd.DataFrame:
-        with ExitStack() as stack:
-            stack.enter_context(
-                warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
-            )
-            # From a path, pandas parses in threads, but it miscounts lines that end in a bare CR.
-            file = stack.enter_context(self._open()) if self._has_bare_returns else self._path
+        mixed_types = warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning)
+        with mixed_types, self._open() as file:
             try:
                 return pd.read_csv(
-                    file,
+                    # From a path, pandas is quicker, but it miscounts lines that end in a bare CR.
+                    file if self._has_bare_returns else self._path,
                     compression=None,
                     encoding=None if self._has_bare_returns else self._encoding,
-                    sep=r"\s+" if self._separator == " " else self._separator,
+                    sep=r"\s+" if self.separator == " " else self.separator,
                     decimal=decimal or _NO_DECIMAL_MARK,
                     dtype=types,
                     header=None,
@@ -127,27 +121,25 @@ class TextFile(Source):
                 raise ValueError(f"its rows do not line up: {cause}") from None
 
     def _check_column_quotes(self, column: pd.Series) -> None:
-        cells = [cell for cell in column.cat.categories.tolist() if isinstance(cell, str)]
-        if "\n" in "".join(cells):
-            width = len(self.sample[-1])
-            for row, cell in column[column.isin([c for c in cells if "\n" in c])].items():
-                self._check_quotes(row, [cell], width)
+        cells = column.cat.categories.tolist()
+        broken = [cell for cell in cells if isinstance(cell, str) and "\n" in cell]
+        if broken:
+            for row, cell in column[column.isin(broken)].items():
+                self._check_quotes(row, cell, len(self.sample[-1]))
 
-    def _check_quotes(self, row: int, cells: list[str], width: int) -> None:
+    def _check_quotes(self, row: int, cell: str, width: int) -> None:
         """A cell may hold line breaks, but not whole rows: that is the work of a stray quote."""
-        for cell in cells:
-            breaks = cell.count("\n")
-            if not breaks:
-                continue
-            self._has_line_breaks_in_cells = True
-            pieces = [piece for line in cell.split("\n") for piece in line.split(self._separator)]
-            separators = len(pieces) - breaks - 1
-            is_as_wide = separators >= max(1, width - 1) * breaks
-            if is_as_wide and (breaks > 2 or any(is_number(clean(piece)) for piece in pieces)):
-                raise ValueError(
-                    f"a quotation mark in row {row} is not closed there, so that one cell swallows "
-                    "the following rows; remove the mark, or close it"
-                )
+        breaks = cell.count("\n")
+        if not breaks:
+            return
+        self._has_line_breaks_in_cells = True
+        is_as_wide = cell.count(self.separator) >= max(1, width - 1) * breaks
+        pieces = cell.replace("\n", self.separator).split(self.separator)
+        if is_as_wide and (breaks > 2 or any(is_number(clean(piece)) for piece in pieces)):
+            raise ValueError(
+                f"a quotation mark in row {row} is not closed there, so that one cell swallows "
+                "the following rows; remove the mark, or close it"
+            )
 
 
 def _find_encoding(start: bytes, options: Options) -> str:
@@ -166,7 +158,7 @@ def _find_encoding(start: bytes, options: Options) -> str:
         raise ValueError(f"it is not text, or its encoding must be set by {option('encoding')}")
     if "utf_8" in possible:
         return "utf-8"
-    # With few such letters the library's own ranking of these two is chance.
+    # With few such letters the library ranks these two by chance, whatever its arguments.
     if {"gb18030", "cp1252"} <= possible:
         accents = len(_ACCENT.findall(start))
         return "cp1252" if 2 * accents >= len(_BEYOND_ASCII.findall(start)) else "gb18030"
@@ -194,10 +186,18 @@ def _find_separator(lines: list[str], options: Options) -> str:
             continue
     if not grids:
         raise ValueError(f"it has a cell of more than {csv.field_size_limit():,} characters")
-    suitability = options.suitability
-    if suitability and any(map(suitability, grids.values())):
-        return max(grids, key=lambda separator: suitability(grids[separator]))
+    if trained_on != "," and len(grids) > 1 and _has_commas_only_in_numbers(lines):
+        grids.pop(",", None)
+    if any(map(options.suitability, grids.values())):
+        return max(grids, key=lambda separator: options.suitability(grids[separator]))
     return max(grids, key=lambda separator: _well_formed_digits(grids[separator]))
+
+
+def _has_commas_only_in_numbers(lines: list[str]) -> bool:
+    """As in one named column of decimal commas: a separator would part the names too."""
+    cells = [clean(line) for line in lines if line.strip() and not line.startswith(("# ", "% "))]
+    words = [cell for cell in cells if not (is_number(cell) or is_gap(cell))]
+    return bool(words) and words[0] == cells[0] and not any("," in cell for cell in words)
 
 
 def _well_formed_digits(grid: Grid) -> int:

@@ -2,11 +2,10 @@
 
 import re
 import zipfile
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-import pandas as pd
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
@@ -18,7 +17,7 @@ from python_calamine import (
 
 from ..cells import UNSAVED_FORMULA, cell_text, is_number
 from ..wording import option
-from .source import MOST_BYTES, MOST_CELLS, SAMPLE_ROWS, Grid, Options, Source, padded
+from .source import MOST_BYTES, MOST_CELLS, SAMPLE_ROWS, Grid, Options, Source, as_frame
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # Of xlsx, and of the older xls.
 # The first sheet is the main one, unless it is a cover or a summary, with far fewer numbers.
@@ -33,32 +32,23 @@ _FORMULA_WITHOUT_VALUE = re.compile(
 )
 
 
-class Workbook(Source):
-    def __init__(self, path: Path, options: Options) -> None:
-        try:
-            unsaved = _inspect_sheets(path) if zipfile.is_zipfile(path) else {}
-            sheets, visible = _load_sheets(path)
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException as error:  # A panic in the parser is no Exception.
-            raise ValueError(f"it cannot be read as a workbook: {error}") from None
-        filled = [name for name in sheets if sheets[name].height]
-        candidates = [name for name in filled if name in visible] or filled
-        if not candidates:
-            raise ValueError("it holds no table")
-        self.sheet = _choose_sheet(sheets, candidates, options)
-        self.notes = []
-        if len(filled) > 1:
-            self.notes.append(
-                f"Read sheet {self.sheet}; {option('sheet')} chooses from {', '.join(filled)}."
-            )
-        self._rows = _shown_cells(sheets[self.sheet], unsaved.get(self.sheet, []))
-        self.sample = [list(map(cell_text, row)) for row in self._rows[:SAMPLE_ROWS]]
-
-    def body(self, first_row: int, as_text: Collection[int], decimal: str | None) -> pd.DataFrame:
-        body = pd.DataFrame(self._rows[first_row:])
-        body.index += first_row + 1
-        return body
+def open_workbook(path: Path, options: Options) -> Source:
+    try:
+        unsaved = _inspect_sheets(path) if zipfile.is_zipfile(path) else {}
+        sheets, visible = _load_sheets(path)
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A panic in the parser is no Exception.
+        raise ValueError(f"it cannot be read as a workbook: {error}") from None
+    filled = [name for name in sheets if sheets[name].height]
+    if not filled:
+        raise ValueError("it holds no table")
+    name = _choose_sheet(sheets, [name for name in filled if name in visible] or filled, options)
+    rows = _shown_cells(sheets[name], unsaved.get(name, []))
+    source = Source(_as_text(rows[:SAMPLE_ROWS]), as_frame(rows), sheet=name)
+    if len(filled) > 1:
+        source.notes = [f"Read sheet {name}; {option('sheet')} chooses from {', '.join(filled)}."]
+    return source
 
 
 def _load_sheets(path: Path) -> tuple[dict[str, CalamineSheet], list[str]]:
@@ -83,14 +73,9 @@ def _choose_sheet(sheets: dict[str, CalamineSheet], candidates: list[str], optio
         if wanted.isdecimal() and 1 <= int(wanted) <= len(sheets):
             return list(sheets)[int(wanted) - 1]
         raise ValueError(f"it has no sheet {options.sheet!r}; choose from {', '.join(sheets)}")
-    if len(candidates) == 1:
-        return candidates[0]
 
-    samples = {name: _sample(sheets[name]) for name in candidates}
-    if options.suitability:
-        candidates = [
-            name for name in candidates if options.suitability(samples[name])
-        ] or candidates
+    samples = {name: _as_text(sheets[name].to_python(nrows=SAMPLE_ROWS)) for name in candidates}
+    candidates = [name for name in candidates if options.suitability(samples[name])] or candidates
     if options.training_format.sheet in candidates:
         return options.training_format.sheet
     numbers = {}
@@ -104,8 +89,8 @@ def _choose_sheet(sheets: dict[str, CalamineSheet], candidates: list[str], optio
     return next(name for name in candidates if numbers[name] >= least)
 
 
-def _sample(sheet: CalamineSheet) -> Grid:
-    return [list(map(cell_text, row)) for row in sheet.to_python(nrows=SAMPLE_ROWS)]
+def _as_text(rows: Sequence[Sequence[Hashable]]) -> Grid:
+    return [list(map(cell_text, row)) for row in rows]
 
 
 def _shown_cells(sheet: CalamineSheet, unsaved: list[tuple[int, int]]) -> list[list[Hashable]]:
@@ -128,7 +113,7 @@ def _shown_cells(sheet: CalamineSheet, unsaved: list[tuple[int, int]]) -> list[l
         for cells in rows[top + 1 : bottom + 1]:
             if column < min(len(cells), len(rows[top])) and any(cell != "" for cell in cells):
                 cells[column] = rows[top][column]
-    return padded(rows) if unsaved else rows
+    return rows
 
 
 def _error_text(error: CellError) -> str:
@@ -149,7 +134,7 @@ def _inspect_sheets(path: Path) -> dict[str, list[tuple[int, int]]]:
             xml = archive.read(member)
             # The declared size is quick to check, but it counts cells that only have a style.
             declared = _DIMENSION.search(xml)
-            is_small = declared and _area([_position(*declared.groups())]) <= MOST_CELLS
+            is_small = declared and _area(_positions(_DIMENSION, declared[0])) <= MOST_CELLS
             if not is_small and _area(_positions(_FILLED_CELL, xml)) > MOST_CELLS:
                 raise ValueError(f"sheet {name} spans more than the limit of {MOST_CELLS:,} cells")
             if b"<f>" in xml or b"<f " in xml:
@@ -173,15 +158,14 @@ def _sheet_members(archive: zipfile.ZipFile) -> dict[str, str]:
 
 
 def _positions(pattern: re.Pattern[bytes], xml: bytes) -> list[tuple[int, int]]:
-    return [_position(letters, digits) for letters, digits in pattern.findall(xml)]
-
-
-def _position(letters: bytes, digits: bytes) -> tuple[int, int]:
-    """The row and the column, from 0, of a cell such as AB12."""
-    column = 0
-    for letter in letters:
-        column = 26 * column + letter - ord("A") + 1
-    return int(digits) - 1, column - 1
+    """The row and the column, from 0, of each cell such as AB12 that a pattern finds."""
+    positions = []
+    for letters, digits in pattern.findall(xml):
+        column = 0
+        for letter in letters:
+            column = 26 * column + letter - ord("A") + 1
+        positions.append((int(digits) - 1, column - 1))
+    return positions
 
 
 def _area(positions: list[tuple[int, int]]) -> int:
