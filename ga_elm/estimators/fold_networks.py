@@ -23,7 +23,7 @@ from ..runtime.threads import thread_map
 from ..runtime.types import Floats, Indices
 from .training import TrainingRows
 
-_MOST_ROWS = 40_000  # For each network. Networks this small learn no more from further rows.
+MOST_ROWS = 40_000  # For each network. Networks this small learn no more from further rows.
 _START_GAIN = 0.7  # Neurons start almost linear.
 # Penalties are per unit of row weight. This one, over √rows, just silences pure noise.
 _FIRST_PENALTY = 1.5
@@ -62,7 +62,7 @@ class FoldNetworks:
         self.training_rows = []
         for held in self._held:
             kept = np.flatnonzero(held if held.all() else ~held)  # One row stands in for itself.
-            kept = kept[:: math.ceil(len(kept) / _MOST_ROWS)]
+            kept = kept[:: math.ceil(len(kept) / MOST_ROWS)]
             self.training_rows.append(kept)
         self._training = [rows.pooled.take(kept).pack() for kept in self.training_rows]
         self._single = [packed.single_precision() for packed in self._training]

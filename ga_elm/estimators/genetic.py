@@ -16,7 +16,7 @@ from ..objectives.losses import LossFunction
 from ..objectives.splits import CV
 from ..runtime.checks import check_integer, check_name, check_number
 from ..runtime.types import Mask, RandomState
-from ..search.settings import Algorithm, algorithm_settings
+from ..search.settings import Algorithm
 from ..search.toolbox import Operator
 from .base import ActivationName, ELMBase, Penalty, counted_rows
 from .classic import fit_classic
@@ -25,7 +25,7 @@ from .compact import fit_compact
 from .default import fit_default
 from .regression import Regressor
 from .search_losses import read_loss
-from .search_plan import SearchPlan
+from .search_plan import make_plan
 from .search_splits import read_cv, split_rows
 from .settings import Evolved, FrontModel, Settings, Units
 from .training import TrainingRows
@@ -35,12 +35,6 @@ METHODS: dict[str, Callable[[TrainingRows, Settings, np.random.Generator], Evolv
     "classic": fit_classic,
     "compact": fit_compact,
 }
-# These go to `make_toolbox` and `evolve` as they are.
-_SEARCH_SETTINGS = (
-    *("algorithm", "encoding", "selection", "crossover", "mutation"),
-    *("crossover_rate", "mutation_rate", "death_rate", "tournament_size"),
-    *("cxpb", "mutpb", "elitism", "population_size", "generations", "evaluations"),
-)
 
 
 @dataclass(repr=False, eq=False)
@@ -137,27 +131,12 @@ class _Genetic(ELMBase):
             self._fixed_C(),
             self.refine_steps,
             self.time_limit,
-            self._search_plan(),
+            make_plan(vars(self)),
             started,
             loss,
             read_cv(self.cv),
             Units(Y, Unscaling.learn(Y, weights)) if is_regressor(self) else None,
         )
-
-    def _search_plan(self) -> SearchPlan:
-        given = {name: getattr(self, name) for name in _SEARCH_SETTINGS}
-        plan = {name: value for name, value in given.items() if value is not None}
-        if not isinstance(self.algorithm_settings, Mapping | None):
-            raise ValueError(f"algorithm_settings must be a dict, got {self.algorithm_settings!r}")
-        known = algorithm_settings(self.algorithm or "ga")
-        for name, value in (self.algorithm_settings or {}).items():
-            if name not in known:
-                choices = ", ".join(known) or "none"
-                raise ValueError(f"the algorithm has no setting {name!r}; it has {choices}")
-            if name in plan:
-                raise ValueError(f"{name} is given twice: by itself, and in algorithm_settings")
-            plan[name] = value
-        return plan | {"progress": self.verbose}
 
     def _adopt_front(
         self,

@@ -12,11 +12,35 @@ from ..search.evolve import evolve
 from ..search.limits import DEFAULT_GENERATIONS
 from ..search.objective import Objective
 from ..search.run import Run
-from ..search.settings import TOOLBOX_SETTINGS, used_settings, uses_operators
+from ..search.settings import TOOLBOX_SETTINGS, algorithm_settings, used_settings, uses_operators
 from ..search.toolbox import make_toolbox
 
 # Each value is checked by the function that it is passed on to.
 SearchPlan: TypeAlias = Mapping[str, Any]
+
+# These parameters of an estimator go to `make_toolbox` and `evolve` as they are.
+_PASSED_ON = (
+    *("algorithm", "encoding", "selection", "crossover", "mutation"),
+    *("crossover_rate", "mutation_rate", "death_rate", "tournament_size"),
+    *("cxpb", "mutpb", "elitism", "population_size", "generations", "evaluations"),
+)
+
+
+def make_plan(parameters: SearchPlan) -> SearchPlan:
+    """What a GA-ELM's parameters ask of its search, less what they leave to the method."""
+    plan = {name: parameters[name] for name in _PASSED_ON if parameters[name] is not None}
+    own_settings = parameters["algorithm_settings"] or {}
+    if not isinstance(own_settings, Mapping):
+        raise ValueError(f"algorithm_settings must be a dict, got {own_settings!r}")
+    known = algorithm_settings(plan.get("algorithm", "ga"))
+    for name, value in own_settings.items():
+        if name not in known:
+            choices = ", ".join(known) or "none"
+            raise ValueError(f"the algorithm has no setting {name!r}; it has {choices}")
+        if name in plan:
+            raise ValueError(f"{name} is given twice: by itself, and in algorithm_settings")
+        plan[name] = value
+    return plan | {"progress": parameters["verbose"]}
 
 
 def run_search(

@@ -5,6 +5,7 @@ from rows that a search never saw: a part that is set aside or, where rows are t
 any, the parts that pilot searches leave out.
 """
 
+import math
 import time
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ from ...objectives.structure import Candidate, Trainer
 from ...runtime.checks import check_integer
 from ...runtime.threads import thread_map
 from ...runtime.types import Floats, Mask
-from ..fold_networks import training_loss
+from ..fold_networks import MOST_ROWS, training_loss
 from ..search_losses import held_out_loss
 from ..settings import Evolved, FrontModel, Settings
 from ..steps import Neurons
@@ -62,9 +63,11 @@ def fit_compact(rows: TrainingRows, settings: Settings, rng: np.random.Generator
     found = searches[-1]
 
     def refit(member: Candidate, problem: Problem, start: Floats) -> Network:
-        has_time = time.perf_counter() < settings.deadline(_REFIT_TIME_SHARE)
-        steps = _FINAL_STEPS_FACTOR * settings.refine_steps if has_time else 1
-        return trainer.fit(member.structure, problem, start, steps)
+        if time.perf_counter() < settings.deadline(_REFIT_TIME_SHARE):
+            sample = problem.take(slice(None, None, math.ceil(len(problem.X) / MOST_ROWS)))
+            steps = _FINAL_STEPS_FACTOR * settings.refine_steps
+            start = trainer.fit(member.structure, sample, start, steps).W
+        return trainer.fit(member.structure, problem, start, steps=0)
 
     def finish(member: Candidate) -> FrontModel:
         unseen = np.full_like(rows.pooled.Y, np.nan)
@@ -86,7 +89,6 @@ def fit_compact(rows: TrainingRows, settings: Settings, rng: np.random.Generator
 
 
 def _check(settings: Settings, rows: TrainingRows) -> None:
-    check_integer("refine_steps", settings.refine_steps, 1)
     if settings.n_hidden is not None:
         check_integer("n_hidden", settings.n_hidden, 1)
     check_size(settings.n_hidden or MOST_NEURONS, 2 * rows.whole.X.size, copies=32)

@@ -24,6 +24,7 @@ _POPULATION = 16
 _GENERATIONS = 4
 _FOLDS = 4
 _ENOUGH_HELD_ROWS = 1500  # To tell structures apart. Further folds would only take time.
+_LARGEST_FOLD = 5000
 _STEPS_SHARE = 1 / 3  # Of `refine_steps`: no network of the search starts from nothing.
 # Of the parents' C. Without the idle inputs, a network can often do with a lower penalty.
 _C_FACTORS = (0.1, 0.3, 1.0, 3.0, 10.0)
@@ -93,8 +94,8 @@ def _fold_labels(rows: TrainingRows, settings: Settings, rng: np.random.Generato
     """Each pooled row's fold, or −1 for a row that is never held out."""
     if isinstance(settings.cv, int):
         return rows.folds(settings.cv, rng)
-    labels = rows.folds(_FOLDS, rng)
-    needed = math.ceil(_FOLDS * _ENOUGH_HELD_ROWS / len(labels))
+    labels = rows.folds(max(_FOLDS, len(rows.pooled.X) // _LARGEST_FOLD), rng)
+    needed = math.ceil((labels.max() + 1) * _ENOUGH_HELD_ROWS / len(labels))
     return np.where(labels > labels.max() - needed, labels, -1)  # In time order, the latest.
 
 
