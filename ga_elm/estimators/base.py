@@ -160,14 +160,14 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
         regression = is_regressor(self)
         checks = {"multi_output": regression, "y_numeric": regression}
         if is_table:
-            table = X
             if is_first:
-                validate_data(self, table, y, skip_check_array=True)
+                validate_data(self, X, y, skip_check_array=True)
             y = check_X_y(np.zeros((len(np.asarray(y)), 1)), y, estimator=self, **checks)[1]
-            if len(pd.DataFrame(table)) != len(y):
-                raise ValueError(f"X has {len(pd.DataFrame(table))} rows, but y has {len(y)}")
         else:
             X, y = validate_data(self, X, y, reset=is_first, dtype=np.float64, order="F", **checks)
+        row_count = np.shape(X)[0]
+        if row_count != np.shape(y)[0]:
+            raise ValueError(f"X has {row_count} rows, but y has {np.shape(y)[0]}")
         Y = self._read_targets(np.asarray(y))
         weights = check_weights(sample_weight, len(Y))
 
@@ -184,9 +184,10 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if self.columns_:
             return self.columns_.encode(X)
-        is_plain = type(X) is np.ndarray and X.dtype == np.float64 and X.ndim == 2
-        if is_plain and X.shape[1:] == (self.n_features_in_,) and X.size and np.isfinite(X).all():
-            return X  # scikit-learn's checks would take longer than predicting a row.
+        if type(X) is np.ndarray and X.dtype == np.float64 and X.size:
+            plain: Floats = X
+            if plain.shape[1:] == (self.n_features_in_,) and np.isfinite(plain).all():
+                return plain  # scikit-learn's checks would take longer than predicting a row.
         numbers: Floats = validate_data(self, X, dtype=np.float64, reset=False)
         return numbers
 

@@ -103,7 +103,7 @@ def _best_readout(
 ) -> _Readout:
     """The one with the least held-out loss, or a gentle one that is not clearly worse."""
     first = next(iter(unseen))
-    known = np.flatnonzero(np.isfinite(unseen[first]).all(axis=1)[rows.groups])
+    known = np.flatnonzero(np.isfinite(unseen[first][rows.groups, 0]))
     if len(known) == 0:
         return first
     # Calibration sets the scale of class outputs later, so no loss of classes can judge them here.

@@ -130,11 +130,13 @@ class FoldNetworks:
         _, Y, weights, _ = self._rows.pooled.take(is_held)
         outputs = unseen[is_held]
         if self._rows.classes:
-            held_out_loss = -np.average(gradient.log_likelihoods(outputs, Y), weights=weights)
+            held_out_loss = -float(
+                np.average(gradient.log_likelihoods(outputs, Y), weights=weights)
+            )
         else:
             held_out_loss = root_loss(Y - outputs, tau, weights)
         refined = np.stack([network.W for network in networks])
-        return Level(C, refined, networks, unseen, float(held_out_loss))
+        return Level(C, refined, networks, unseen, held_out_loss)
 
     def redraw_silent(self, level: Level, rng: np.random.Generator) -> Floats:
         """Replace the neurons that the penalty has silenced."""

@@ -154,7 +154,7 @@ class _Genetic(ELMBase):
             inputs = len(np.unique(rows.inputs[member.used]))
             records.append((inputs, member.neurons, member.loss, model))
         table = pd.DataFrame(records, columns=["inputs", "neurons", "loss", "model"])
-        vars(self).update(vars(table.model[0]))
+        self.__dict__.update(vars(table.model[0]))
         self.front_ = table.sort_values(["inputs", "neurons"], ignore_index=True)
 
     def _given_columns(self, used: Mask) -> Mask:

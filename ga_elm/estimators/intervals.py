@@ -24,6 +24,9 @@ from .training import TrainingRows
 # With so many errors, chance moves a 90% interval's coverage by half a point.
 _MOST_ROWS = 4000
 _NEURONS = 48
+# Fewer errors show a pattern mostly by chance, so a ridge that leaves only the intercept is used.
+_LEAST_ROWS_FOR_SIZES = 60
+_CONSTANT_RIDGE = 1e12
 _MOST_LEVELS = 400  # The quantiles of the ranked errors that a model keeps.
 # No row's errors are taken to be smaller than this share of the mean error.
 _LEAST_SIZE = 0.3
@@ -88,7 +91,9 @@ def learn_intervals(
     error_rows = replace(
         rows, whole=Problem(scaling.apply(features), taught, weights), groups=groups
     )
-    sizes = fit_ridge(Layer(W, Activation("tanh"), intercept=True), error_rows)
+    layer = Layer(W, Activation("tanh"), intercept=True)
+    ridge = _CONSTANT_RIDGE if len(known) < _LEAST_ROWS_FOR_SIZES else None
+    sizes = fit_ridge(layer, error_rows, ridge)
 
     scores = errors / sizes.unseen[groups].clip(_LEAST_SIZE)
     level_count = min(len(known), _MOST_LEVELS)

@@ -39,7 +39,8 @@ def read_loss(
 
     def as_given(Y: Floats) -> Targets:
         if classes is not None:
-            return classes[Y.argmax(axis=1)]
+            labels: Targets = classes[Y.argmax(axis=1)]
+            return labels
         return Y[:, 0] if is_flat else Y
 
     def of_matrices(Y: Floats, outputs: Floats, sample_weight: Floats | None = None) -> float:

@@ -32,7 +32,8 @@ _BIAS_DECAY = 0.1  # A bias only moves a neuron's bend, so it is penalised less 
 def weight_decay(layer: Layer, C: float) -> Floats:
     """The penalty on each column of W."""
     shares = np.append(np.ones(layer.W.shape[1] - 1), _BIAS_DECAY)
-    return shares * ridge_penalty(C)
+    penalties: Floats = shares * ridge_penalty(C)
+    return penalties
 
 
 def is_coarse(C: float, total_weight: float) -> bool:

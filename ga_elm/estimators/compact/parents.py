@@ -132,13 +132,15 @@ class _GroupPenalised(FoldNetworks):
         # An input of typical strength keeps the plain penalty, however many others are idle.
         typical = np.sqrt(np.average(shares**2, weights=shares**2))
         factors = typical / shares.clip(_LEAST_NORM)
-        return super().decay(layer, C) * np.append(factors[self._rows.inputs], 1)
+        penalties: Floats = super().decay(layer, C) * np.append(factors[self._rows.inputs], 1)
+        return penalties
 
 
 def _input_norms(W: Floats, inputs: Indices) -> Floats:
     """Per column, or else chance alone would favour a text column of many categories."""
     squares = np.bincount(inputs, np.square(W[:, :-1]).sum(axis=0))
-    return np.sqrt(squares / np.bincount(inputs).clip(1))
+    norms: Floats = np.sqrt(squares / np.bincount(inputs).clip(1))
+    return norms
 
 
 def _residual_rows(rows: TrainingRows, residuals: Floats) -> TrainingRows:
