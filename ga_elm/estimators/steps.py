@@ -5,9 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..network.network import Network
-from ..network.steps import Step as Step
 from ..network.steps import apply_steps as apply_steps
-from ..network.steps import count_neurons as count_neurons
 from ..runtime.types import Floats
 
 # Outputs estimate class codes of ±1. Far beyond that they show an odd row, not confidence.
@@ -47,7 +45,8 @@ class Softmax:
 
     def logits(self, outputs: Floats) -> Floats:
         held = outputs.clip(-LARGEST_CLASS_OUTPUT, LARGEST_CLASS_OUTPUT)
-        return self.sharpness * held + self.offsets
+        logits: Floats = self.sharpness * held + self.offsets
+        return logits
 
     def apply(self, outputs: Floats) -> Floats:
         logits = self.logits(outputs)

@@ -17,7 +17,7 @@ TIP = 1e-6
 @kernel
 def apply_shape(values: Floats, slopes: Floats | None, shape: int) -> None:
     """Replace the flat array of z by k(z), and write k′(z) to `slopes` unless that is None."""
-    real = values.dtype.type
+    real: type[float] = values.dtype.type  # type: ignore[assignment]
     tip = real(TIP)
     if shape == _LAPLACE:  # exp(−r)
         for i in range(len(values)):

@@ -63,7 +63,7 @@ class Thresholds:
 
     @property
     def n_neurons(self) -> int:
-        return self.beta.shape[0] * self.beta.shape[2]
+        return int(self.beta[:, 0].size)
 
     def apply(self, X: Floats) -> Floats:
         if self.columns.max() >= X.shape[1]:

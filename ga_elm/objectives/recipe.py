@@ -127,7 +127,7 @@ class RecipeFitness(Objective):
 
     def random_recipe(self, rng: np.random.Generator) -> Floats:
         """A good start for a search: any kind of neuron, but no input singled out by chance."""
-        relevance = rng.normal(0, _START_RELEVANCE_SPREAD, self._features).clip(-1, 1)
+        relevance = np.clip(rng.normal(0, _START_RELEVANCE_SPREAD, self._features), -1, 1)
         return np.concatenate([relevance, rng.uniform(-1, 1, SHARED_GENES)])
 
     def network(self, W: ArrayLike) -> Network:

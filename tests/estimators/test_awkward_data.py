@@ -7,7 +7,7 @@ from sklearn.datasets import make_classification, make_friedman1
 from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import LogisticRegression, RidgeCV
-from sklearn.metrics import log_loss, r2_score, roc_auc_score
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -195,16 +195,15 @@ def test_numpys_global_seed_repeats_a_fit(name, data):
     assert predictions[0] == predictions[1] != predictions[2]
 
 
-@pytest.mark.parametrize("name", ["elm", "gradient-elm", "ga-elm"])
-def test_neighbours_in_time_do_not_choose_the_penalty(name):
+@pytest.mark.parametrize("name", ["elm", "gradient-elm", "kernel-elm", "ga-elm"])
+def test_neighbours_in_time_do_not_narrow_the_intervals(name):
     """Unrelated random walks: nothing can be learnt, though each row gives the next away."""
-    errors = []
-    for seed in range(3):
-        walks = np.random.default_rng(seed).normal(size=(500, 5)).cumsum(axis=0)
-        table = pd.DataFrame(walks[:, 1:], pd.date_range("2020-01-01", periods=500))
-        model = fit(name, table[:400], walks[:400, 0])
-        errors.append(1 - r2_score(walks[:400, 0], model.predict(table[:400])))
-    assert np.mean(errors) > 0.25  # Shuffled hold-outs bring this to about 0.03.
+    walks = np.random.default_rng(0).normal(size=(400, 5)).cumsum(axis=0)
+    dated = pd.DataFrame(walks[:, 1:], pd.date_range("2020-01-01", periods=400))
+    widths = [
+        np.diff(fit(name, X, walks[:, 0]).predict_interval(X)).mean() for X in (dated, walks[:, 1:])
+    ]
+    assert widths[0] > 2 * widths[1]
 
 
 def test_a_trend_with_autocorrelated_noise_is_followed_as_by_ridge_regression():

@@ -19,6 +19,7 @@ SEARCH = {"population_size": 4, "generations": 1, "random_state": 0}
 FAMILY = [
     ("ELM", {"n_hidden": 40, "random_state": 0}),
     ("GradientELM", {"n_hidden": 8, "max_iter": 15, "random_state": 0}),
+    ("KernelELM", SEARCH),
     ("GAELM", {"n_hidden": 40, "refine_steps": 5, **SEARCH}),
     ("GAELM", {"method": "classic", **SEARCH}),
 ]
@@ -75,7 +76,9 @@ def test_odd_sizes(regressor, data):
 
 
 @pytest.mark.parametrize("activation", ["relu", "p", np.sin])
+@pytest.mark.parametrize("regressor", [m for m in REGRESSORS if hasattr(m, "activation")])
 def test_other_activations_learn(regressor, data, activation):
+    regressor = clone(regressor)
     assert regressor.set_params(activation=activation).fit(*data).score(*data) > 0.3
 
 
@@ -103,7 +106,7 @@ def test_grid_search_picks_the_better_model(regressor, data):
     assert GridSearchCV(pipeline, {name: [1, 10]}, cv=3).fit(*data).best_params_[name] == 10
 
 
-@pytest.mark.parametrize("name", ["ELM", "GradientELM", "GAELM"])
+@pytest.mark.parametrize("name", ["ELM", "GradientELM", "KernelELM", "GAELM"])
 class TestDefaults:
     def test_pure_noise_is_not_learnt(self, name):
         table = np.random.default_rng(0).normal(size=(1200, 6))
@@ -159,13 +162,15 @@ def test_the_hybrid_beats_the_rest_of_the_family():
     assert 3 * hybrid < min(others)
 
 
-@pytest.mark.parametrize("model", REGRESSORS[2:])
+@pytest.mark.parametrize("model", REGRESSORS[3:])
 @pytest.mark.parametrize("kind", ga_elm.OPERATORS)
 def test_operators_can_be_swapped(model, data, kind):
     own = {"selection": tools.selWorst, "crossover": tools.cxTwoPoint, "mutation": ga_elm.mutNeuron}
     results = set()
     for operator in *ga_elm.OPERATORS[kind], own[kind]:
-        fitted = clone(model).set_params(generations=3, **{kind: operator}).fit(*data)
+        encoding = "real" if operator in ("sbx", "blend", "polynomial", "gaussian") else None
+        fitted = clone(model).set_params(generations=3, encoding=encoding, **{kind: operator})
+        fitted.fit(*data)
         results.add((*fitted.history_.avg, fitted.score(*data)))
     assert len(results) >= len(ga_elm.OPERATORS[kind]) - 1
     assert len(ga_elm.plot_convergence(fitted.history_).lines[0].get_xdata()) == 4

@@ -30,7 +30,7 @@ def blend(members: Sequence[Member], problem: Problem, classes: bool) -> Member:
     else:
         shares = _least_squares_shares(unseen[known], problem.take(known))
         offsets = np.zeros(outputs)
-    used = np.flatnonzero(shares)
+    used = np.flatnonzero(shares).tolist()
     total = Sum(tuple(members[index].steps for index in used), shares[used, None])
     return Member(
         (total, Linear(np.eye(outputs), offsets)), unseen[:, :, used] @ shares[used] + offsets
@@ -47,7 +47,8 @@ def _least_squares_shares(unseen: Floats, rows: Problem) -> Floats:
     pull = np.sqrt(_EVEN_PULL / len(unseen)) * np.eye(count)
     system = np.vstack([pull, errors, np.ones(count)])
     shares: Floats = nnls(system, np.r_[np.zeros(len(system) - 1), 1])[0]
-    return _without_small(shares) / shares.sum()
+    shares /= shares.sum()
+    return _without_small(shares)
 
 
 def _log_loss_shares(unseen: Floats, rows: Problem) -> tuple[Floats, Floats]:

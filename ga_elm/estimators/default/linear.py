@@ -10,7 +10,7 @@ from ...network.activations import Activation
 from ...network.layer import Layer
 from ...network.problem import Problem
 from ...network.steps import Linear, Stretch
-from ...runtime.types import Floats
+from ...runtime.types import Floats, Indices
 from ..ridge import fit_ridge
 from .logits import log_loss
 from .member import Member, Task
@@ -25,7 +25,7 @@ _MOST_ITERATIONS = 60  # At each ridge, going on from the one before.
 def fit_linear(task: Task) -> Member:
     features = task.features
     problem = task.rows.pooled
-    columns = np.arange(len(features.inputs))
+    columns: Indices = np.arange(len(features.inputs))
     if len(np.unique(features.inputs)) > _MOST_INPUTS:
         columns = features.most_promising(features.screening(problem), _MOST_INPUTS)
     stretch = features.unit_indicators(problem.X, columns[~features.is_rank[columns]])

@@ -99,4 +99,5 @@ def _constant_outputs(problem: Problem, classes: bool) -> Floats:
     if not classes:
         return mean
     shares = mean.clip(_LEAST_SHARE, 1 - _LEAST_SHARE)
-    return np.log(shares / (1 - shares)) if len(shares) == 1 else np.log(shares)
+    logits: Floats = np.log(shares / (1 - shares)) if len(shares) == 1 else np.log(shares)
+    return logits

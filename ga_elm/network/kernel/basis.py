@@ -6,7 +6,9 @@ needs far fewer rows than the radial part does (D. Duvenaud et al., "Additive Ga
 2011). The indicators of one text column share a relevance and an amplitude.
 """
 
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -63,51 +65,42 @@ class Basis:
     def of(cls, problem: Problem, features: Features) -> Self:
         screening = features.screening(problem)
         columns = features.most_promising(screening, _MOST_INPUTS)
-        sample = problem.X[:: len(problem.X) // _KNOT_ROWS + 1]
         is_indicator = features.is_indicator[columns]
-        factors = features.unit_indicators(problem.X, columns).factors
-        factors[is_indicator] *= _INDICATOR_DISTANCE
+        stretch = features.unit_indicators(problem.X, columns)
+        stretch.factors[is_indicator] *= _INDICATOR_DISTANCE
         # Indicators are grouped by their input, and other columns stand alone.
         labels = np.where(is_indicator, -1 - features.inputs[columns], columns)
         _, firsts, point_groups = np.unique(labels, return_index=True, return_inverse=True)
 
-        ramps = []  # Each is a column, a start, an end, a height and a group's label.
-        for column, label in zip(columns, labels, strict=True):
+        sample = problem.X[:: len(problem.X) // _KNOT_ROWS + 1]
+        listed: list[_Ramp] = []
+        for column, label in zip(columns.tolist(), labels.tolist(), strict=True):
             if features.is_indicator[column]:
-                least = problem.X[:, column].min()
-                ramps.append(
-                    (column, least, max(problem.X[:, column].max(), least + 1e-9), 1, label)
-                )
+                listed.append(_indicator_ramp(problem.X[:, column], column, label))
             elif not features.is_rank[column]:
-                knots = _knots(sample[:, column])
-                height = _RAMPS_HEIGHT / np.sqrt(max(1, len(knots) - 1))
-                ramps += [
-                    (column, *pair, height, label) for pair in zip(knots, knots[1:], strict=False)
-                ]
+                listed += _bends(sample[:, column], column, label)
                 line_label = label + len(features.inputs)
-                ramps.append((column, -_LINE_REACH, _LINE_REACH, 2 * _LINE_REACH, line_label))
-        ramp_columns, starts, ends, heights, ramp_labels = np.array(ramps).T.copy()
-        layer = Ramps(ramp_columns.astype(np.intp), starts, ends)
+                listed.append(_Ramp(column, -_LINE_REACH, _LINE_REACH, 2 * _LINE_REACH, line_label))
+        ramp_columns, starts, ends, heights, ramp_labels = map(np.array, zip(*listed, strict=True))
+        ramps = Ramps(ramp_columns, starts, ends)
         _, first_ramps, ramp_groups = np.unique(ramp_labels, return_index=True, return_inverse=True)
 
-        start = KernelSettings(
-            "laplace",
-            _first_guess(screening[columns[firsts]]) + _START_LOG_RELEVANCE,
-            _first_guess(screening[layer.columns[first_ramps]]) + _START_LOG_AMPLITUDE,
-            _START_LOG_NOISE,
-        )
-        means = layer.apply(sample).mean(axis=0)
-        inputs = features.inputs[columns[firsts]]
         return cls(
-            Stretch(columns, factors),
-            point_groups,
-            layer,
-            means,
-            heights,
-            ramp_groups,
-            inputs,
-            features.inputs[layer.columns[first_ramps]],
-            start,
+            stretch=stretch,
+            point_groups=point_groups,
+            ramps=ramps,
+            ramp_means=ramps.apply(sample).mean(axis=0),
+            ramp_heights=heights,
+            ramp_groups=ramp_groups,
+            inputs=features.inputs[columns[firsts]],
+            ramp_inputs=features.inputs[ramp_columns[first_ramps]],
+            start=KernelSettings(
+                shape="laplace",  # The roughest, so that gradients can find fine detail.
+                log_relevance=_first_guess(screening[columns[firsts]]) + _START_LOG_RELEVANCE,
+                log_amplitude=_first_guess(screening[ramp_columns[first_ramps]])
+                + _START_LOG_AMPLITUDE,
+                log_noise=_START_LOG_NOISE,
+            ),
         )
 
     def to_points(self, settings: KernelSettings) -> Stretch:
@@ -127,11 +120,27 @@ class Basis:
         return vectors
 
 
-def _knots(values: Floats) -> Floats:
-    distinct = np.unique(values)
-    if len(distinct) <= _RAMPS_PER_COLUMN + 1:
-        return distinct
-    return np.unique(np.quantile(values, np.linspace(0, 1, _RAMPS_PER_COLUMN + 1)))
+class _Ramp(NamedTuple):
+    column: int
+    start: float
+    end: float
+    height: float
+    label: int  # Of its group.
+
+
+def _indicator_ramp(values: Floats, column: int, label: int) -> _Ramp:
+    least = float(values.min())
+    span = float(np.ptp(values)) or 1.0
+    return _Ramp(column, least, least + span, 1.0, label)
+
+
+def _bends(values: Floats, column: int, label: int) -> list[_Ramp]:
+    """A ramp from each quantile to the next."""
+    knots = np.unique(values)
+    if len(knots) > _RAMPS_PER_COLUMN + 1:
+        knots = np.unique(np.quantile(values, np.linspace(0, 1, _RAMPS_PER_COLUMN + 1)))
+    height = _RAMPS_HEIGHT / math.sqrt(max(1, len(knots) - 1))
+    return [_Ramp(column, start, end, height, label) for start, end in pairwise(knots.tolist())]
 
 
 def _first_guess(screening: Floats) -> Floats:

@@ -49,7 +49,8 @@ class ReducedReadout:
             (fit.residuals.T / (1 - self._leverages(fit)).clip(_LEAST_DIVISOR)).T
             for fit in self._fits(ridge)
         ]
-        return self._problem.Y - np.column_stack(residuals)
+        outputs: Floats = self._problem.Y - np.column_stack(residuals)
+        return outputs
 
     def _fits(self, ridge: float) -> list[_ReducedFit]:
         """One fit for all outputs, or for an expectile one for each."""
@@ -93,4 +94,5 @@ class ReducedReadout:
             squares: Floats = np.einsum("nh,nh->n", whitened, whitened)
             return squares
 
-        return fit.weights * np.concatenate(thread_map(of_block, self._blocks))
+        leverages: Floats = fit.weights * np.concatenate(thread_map(of_block, self._blocks))
+        return leverages
