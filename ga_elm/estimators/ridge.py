@@ -13,6 +13,8 @@ from ..runtime.types import Floats
 from .training import TrainingRows
 
 TIME_FOLDS = 6  # Long runs, so that few held-out rows have a neighbour among the others.
+# So few runs give only a rough standard error, so a gain must be this many of them.
+_ERRORS_IN_TIME_ORDER = 2.5
 
 
 class RidgeFit(NamedTuple):
@@ -53,7 +55,8 @@ def clearly_better(outputs: Floats, simpler: Floats, rows: TrainingRows) -> bool
     gains = gains[np.isfinite(gains)]
     if rows.ordered:  # Neighbours gain or lose together, so only long runs are independent.
         gains = np.array([run.sum() for run in np.array_split(gains, TIME_FOLDS)])
-    return bool(gains.sum() > np.sqrt(len(gains)) * gains.std())
+    errors = _ERRORS_IN_TIME_ORDER if rows.ordered else 1
+    return len(gains) > 0 and bool(gains.sum() > errors * np.sqrt(len(gains)) * gains.std())
 
 
 def _best_in_time_folds(layer: Layer, problem: Problem, ridges: Floats) -> float:

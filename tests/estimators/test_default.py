@@ -104,7 +104,7 @@ def table():
         }
     )
     y = rng.normal(size=300)[shop] + X["size"].fillna(2) + X.region.isna() + X.open
-    return X, y + X.day.dt.dayofyear / 50 + 0.2 * rng.normal(size=2400)
+    return X, y + X.day.dt.day_of_year / 50 + 0.2 * rng.normal(size=2400)
 
 
 @pytest.mark.parametrize("kind", ["ELM", "KernelELM", "GAELM"])

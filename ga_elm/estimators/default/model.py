@@ -95,7 +95,8 @@ def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> list[Member]:
             own_deadline = now + (deadline - now) * min(1, kind.time_share / shares_left)
             shares_left -= kind.time_share
             member = kind.fit(replace(task, rng=task.rng.spawn(1)[0], deadline=own_deadline))
-            found[name] += [member] if member else []
+            if member and np.isfinite(member.unseen).any():  # Else nothing can vouch for it.
+                found[name].append(member)
         now = time.perf_counter()
         if now + (now - started) > deadline:
             break
@@ -112,9 +113,12 @@ def _average(rounds: list[Member]) -> Member:
 
 
 def _folds(rows: TrainingRows, rng: np.random.Generator) -> Indices:
-    """The last folds are the held-out ones, which in time order are the latest rows."""
     count, held = _FOLDS[max(least for least in _FOLDS if least <= len(rows.pooled.X))]
-    return (rows.folds(count, rng) - (count - held)).clip(-1)
+    folds = rows.folds(count, rng)
+    if rows.ordered:
+        # New rows will lie beyond the training rows, as only the first and the last run do.
+        return np.select([folds == 0, folds == folds.max()], [0, 1], -1)
+    return np.where(folds < held, folds, -1)
 
 
 def _constant(rows: TrainingRows) -> Floats:

@@ -74,7 +74,7 @@ class SpectralReadout:
         return self._spectrum.coefficients(ridge)
 
     def left_out(self, ridge: float) -> Floats:
-        """See `LeaveOneOutReadout`."""
+        """See `LeaveOneOutReadout`. A row that a very light ridge fits exactly gets NaN."""
         rows = self._rows
         with serial_blas:
             blocks = list(self._left_out_residuals(rows, np.array([ridge])))
@@ -100,7 +100,8 @@ class SpectralReadout:
 
     def best_ridge_by_leave_one_out(self) -> float:
         """The ridge with the least PRESS statistic (Allen, 1974)."""
-        return float(self.ridges[self.left_out_squares().argmin()])
+        squares = np.nan_to_num(self.left_out_squares(), nan=np.inf)
+        return float(self.ridges[squares.argmin()])
 
     def best_ridge_by_gcv(self) -> float:
         """Generalised cross-validation (Golub, Heath and Wahba, 1979), which needs no rows."""
@@ -128,7 +129,9 @@ class SpectralReadout:
             fitted = (rotated @ rotated_betas).reshape(len(centred), len(ridges), -1)
             residuals = centred[:, None, neurons:] - fitted
             leverage = rotated**2 @ inverses + (root_weights**2 / spectrum.total_weight)[:, None]
-            yield residuals / (1 - leverage).clip(_LEAST_DIVISOR)[:, :, None]
+            # Where a row is fitted all but exactly, both parts of the ratio are only rounding.
+            divisors = np.where(1 - leverage > _LEAST_DIVISOR, 1 - leverage, np.nan)
+            yield residuals / divisors[:, :, None]
 
 
 class _Spectrum:
