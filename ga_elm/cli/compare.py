@@ -36,5 +36,5 @@ def run(data: str, out: Path | None = None, overwrite: bool = False, **options: 
 def _compare(data: str, folder: Path, options: Document) -> None:
     (dataset,) = take_datasets([data], options)
     comparison = compare_models(dataset, out=folder, progress=True, **options)
-    print(f"\n{as_text(comparison.table())}\n\n{comparison.verdict()}", flush=True)
+    print(f"\n{as_text(comparison.table(intervals=False))}\n\n{comparison.verdict()}", flush=True)
     comparison.report(folder)

@@ -8,13 +8,15 @@ from ..data.dataset import Dataset
 from ..estimators.catalogue import MODELS
 from ..evaluation.assessment import Assessment, assess, write_results
 from ..evaluation.assessment.report import class_table
-from ..evaluation.assessment.verdict import notes, verdict
+from ..evaluation.assessment.verdict import inputs_kept, notes, verdict
 from ..reporting.tables import as_text
 from .flags import FLAGS, OPTIMISER_FLAGS, Option, add_settings
 from .options import add_data, take_datasets
 from .output import add_output, staged
 
-_SETTINGS = [name for name in FLAGS if name not in ("bits", "gray", "weight_decay", "callbacks")]
+_SETTINGS = [
+    name for name in FLAGS if name not in ("bits", "gray", "weight_decay", "genes", "callbacks")
+]
 _MOST_CLASSES_PRINTED = 30
 
 
@@ -28,6 +30,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         metavar="WEIGHT",
         help="balanced, to weigh rare classes as much as common ones; or LABEL=WEIGHT ...",
+    )
+    parser.add_argument(
+        "--refit", action="store_true", help="after scoring, save a model trained on all rows"
     )
     add_output(parser, "the folder for the model and its report; by default a new one")
     add_data(parser)
@@ -77,4 +82,7 @@ def _show(assessment: Assessment) -> None:
         classes = class_table(assessment)
         if len(classes) <= _MOST_CLASSES_PRINTED:
             print(f"{as_text(classes)}\n")
-    print(verdict(assessment), *notes(assessment), sep="\n", flush=True)
+    lines = [verdict(assessment), *notes(assessment)]
+    if hasattr(assessment.model, "support_"):
+        lines.append(inputs_kept(assessment, saved=True))
+    print(*lines, sep="\n", flush=True)

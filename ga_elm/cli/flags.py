@@ -81,6 +81,9 @@ FLAGS = {
     "loss": _named(LOSSES),
     "cv": Flag(_setting, "score the search on held-out rows: a number of folds, loo or none"),
     "weight_decay": Flag(_setting, "a penalty on the input weights, or auto"),
+    "genes": Flag(str, "what evolves: weights, recipe or kernel"),
+    "kernel": Flag(str, "of a kernel ELM: auto, rbf, matern or laplace"),
+    "time_limit": Flag(float, "seconds for each fit"),
     "refine_steps": Flag(int, "gradient steps in each mutation of the default model"),
     "callbacks": Flag(name_or_function, "FILE.py:FUNCTION, called after each generation"),
 }

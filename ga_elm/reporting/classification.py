@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import auc, confusion_matrix, roc_curve
 
 from .style import COLUMN_WIDTH, ROW_HEIGHT, drawing_on, line_style
-from .text import label_ticks, legend, legend_height
+from .text import label_ticks, legend, shorten
 
 _MOST_CLASSES = 30  # In a confusion matrix whose counts can still be read.
 _MOST_CURVES = 8
+_LONGEST_CLASS = 24  # Characters, in a legend.
 
 
 def plot_confusion(actual: ArrayLike, predicted: ArrayLike, ax: Axes | None = None) -> Axes:
@@ -83,21 +84,17 @@ def plot_roc(
         members = is_member[:, column]
         if members.any() and not members.all():
             false_rate, true_rate, _ = roc_curve(members, probabilities[:, column])
-            label = f"{classes[column]} (AUC {auc(false_rate, true_rate):.3f})"
+            label = (
+                f"{shorten(classes[column], _LONGEST_CLASS)} (AUC {auc(false_rate, true_rate):.3f})"
+            )
             curves[label] = (false_rate, true_rate)
 
-    with drawing_on(ax, (COLUMN_WIDTH, roc_height(classes))) as ax:
+    with drawing_on(ax, (COLUMN_WIDTH, COLUMN_WIDTH)) as ax:
         lines = []
         for index, rates in enumerate(curves.values()):
             # Markers a fifth of the diagonal apart, and each line's a little further along.
             lines += ax.plot(*rates, markevery=(0.025 * index, 0.2), **line_style(index))
         ax.plot([0, 1], [0, 1], color="grey", linewidth=0.5)
         ax.set(xlabel="False positive rate", ylabel="True positive rate", aspect="equal")
-        legend(ax, lines, curves)
+        legend(ax, lines, curves, above=False)  # There is room below the diagonal.
     return ax
-
-
-def roc_height(classes: np.ndarray) -> float:
-    """The inches that square axes of a column's width need, with their legend."""
-    labels = [f"{label} (AUC 0.000)" for label in classes[:_MOST_CURVES]]
-    return COLUMN_WIDTH + legend_height(labels, COLUMN_WIDTH)

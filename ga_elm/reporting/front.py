@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..runtime.types import Floats
 from ..search.run import Run
-from .style import COLUMN_WIDTH, PANEL_HEIGHT, drawing_on, line_style
+from .style import COLUMN_WIDTH, PANEL_HEIGHT, drawing_on, line_style, spans_decades
 from .text import label_axes, label_ticks, legend, legend_height
 
 Front: TypeAlias = Run | pd.DataFrame | ArrayLike
@@ -96,3 +96,43 @@ def _draw_parallel(ax: Axes, fronts: list[Floats]) -> list[Line2D]:
         style = line_style(index, markersize=3, linewidth=0.5)
         firsts.append(ax.plot(((front - least) / spans).T, **style)[0])
     return firsts
+
+
+def plot_sizes(
+    front: pd.DataFrame, ax: Axes | None = None, *, chosen: int | None = None, loss: str = "Loss"
+) -> Axes:
+    """Draw a compact model's front: loss against neurons, with the inputs beside each point.
+
+    Parameters
+    ----------
+    front : pandas.DataFrame
+        The columns `inputs`, `neurons` and `loss`, as in an estimator's `front_`.
+    ax : matplotlib.axes.Axes, optional
+        By default, those of a new pyplot figure.
+    chosen : int, optional
+        The position of a row to mark.
+    loss : str
+        The loss and its unit.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+    """
+    with drawing_on(ax) as ax:
+        dots = ax.plot(front.neurons, front.loss, **line_style(0, linestyle=""))
+        names = ["Number of inputs"]
+        for point in front.itertuples():
+            place = (point.neurons, point.loss)
+            ax.annotate(str(point.inputs), place, (3, 2), textcoords="offset points", size="small")
+        if chosen is not None:
+            point = front.iloc[chosen]
+            ring = line_style(1, linestyle="", markerfacecolor="none", markersize=8)
+            dots += ax.plot(point.neurons, point.loss, **ring)
+            names.append("Chosen")
+        if spans_decades(front.loss.to_numpy()):
+            ax.set_yscale("log")
+        ax.locator_params(axis="x", integer=True)
+        ax.margins(0.08)
+        label_axes(ax, "Neurons", loss)
+        legend(ax, dots, names, above=True)
+    return ax

@@ -21,6 +21,7 @@ from ..runtime.types import Floats
 COLUMN_WIDTH = 3.5
 PAGE_WIDTH = 7.16
 PANEL_HEIGHT = 2.6
+FONT_SIZE = 8  # Points.
 ROW_HEIGHT = 0.19  # Of one labelled bar or box.
 _LONGEST_LABEL_IN_COLUMN = 22  # Characters.
 _WIDEST_LINEAR_RATIO = 30  # Beyond it, the smaller values merge with a linear axis.
@@ -47,7 +48,7 @@ _HOUSE_STYLE: Document = {
     "axes.spines.top": False,
     "axes.titlesize": "medium",
     "figure.dpi": 150,  # On screen, where a column's width would look tiny at 100.
-    "font.size": 8,
+    "font.size": FONT_SIZE,
     "legend.columnspacing": 1,
     "legend.frameon": False,
     "legend.handlelength": 3.2,  # Long enough to show a dash pattern.
@@ -115,7 +116,7 @@ def _pyplot_axes(size: tuple[float, float] | None) -> Axes:
 
 def _scaled(size: tuple[float, float]) -> tuple[float, float]:
     """Sizes are chosen for our small type. A user's larger type needs more room."""
-    growth = max(1, rcParams["font.size"] / _HOUSE_STYLE["font.size"])
+    growth = max(1, rcParams["font.size"] / FONT_SIZE)
     return growth * size[0], growth * size[1]
 
 

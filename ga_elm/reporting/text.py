@@ -15,9 +15,11 @@ from matplotlib.axis import Axis
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 
+from .style import FONT_SIZE
+
 _LONGEST_LABEL = 60  # Characters.
 _LONGEST_X_LINE = 48
-_LONGEST_Y_LINE = 40
+_LONGEST_Y_LINE = 34
 _MOST_ENTRIES_INSIDE = 4  # A longer legend would cover the curves.
 _LONGEST_LABEL_INSIDE = 24
 _CHARACTERS_PER_INCH = 16  # Of 8-point type.
@@ -67,17 +69,19 @@ def label_rows(ax: Axes, labels: Sequence[Hashable]) -> None:
 
 
 def legend(
-    ax: Axes, handles: Sequence[Artist], labels: Iterable[Hashable], above: bool = False
+    ax: Axes, handles: Sequence[Artist], labels: Iterable[Hashable], above: bool | None = None
 ) -> None:
-    """Inside the axes if it is small, unless the data leave no room there; otherwise above."""
+    """Above the axes or inside them. By default, a small one is inside."""
     names = [shorten(label) for label in labels]
     # Matplotlib drops a label that starts with "_", so the real ones go in afterwards.
     blanks = ["label"] * len(names)
-    if _fits_inside(names) and not above:
+    if above is None:
+        above = not _fits_inside(names)
+    if not above:
         box = ax.legend(handles, blanks)
     else:
         width = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-        columns = _legend_columns(names, width)
+        columns = _legend_columns(names, width / _type_growth(rcParams["font.size"]))
         box = ax.legend(handles, blanks, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns)
     _fill(box, names)
 
@@ -97,11 +101,13 @@ def share_legend(panels: Sequence[Axes]) -> None:
     texts = boxes[0].get_texts()
     names = [text.get_text() for text in texts]
     figure = panels[0].figure
+    growth = _type_growth(float(texts[0].get_fontsize()))
     shared = figure.legend(
         handles,
         ["label"] * len(names),
         loc="outside upper center",
-        ncols=_legend_columns(names, figure.bbox.width / figure.dpi),
+        ncols=_legend_columns(names, _AXES_SHARE * figure.bbox.width / figure.dpi / growth),
+        columnspacing=boxes[0].columnspacing,
         fontsize=texts[0].get_fontsize(),
         frameon=boxes[0].get_frame_on(),
         handlelength=boxes[0].handlelength,
@@ -109,6 +115,11 @@ def share_legend(panels: Sequence[Axes]) -> None:
     _fill(shared, names)
     for box in boxes:
         box.remove()
+
+
+def _type_growth(points: float) -> float:
+    """How much more room type of this size takes than ours."""
+    return points / FONT_SIZE
 
 
 def _fits_inside(names: list[str]) -> bool:

@@ -86,7 +86,7 @@ def test_earlier_results_stay_whole(table, run):
     run("fit data.csv --model elm --out out")
     before = files_in("out")
     assert "--overwrite" in run("fit data.csv --out out", 1)
-    run("fit data.csv --out out --overwrite --n-hidden 0", 1)
+    run("fit data.csv --out out --overwrite --model elm --n-hidden 0", 1)
     assert files_in("out") == before
     run("fit data.csv --model elm --seed 1 --out out --overwrite")
     assert Path("out/model.npz").read_bytes() != before[Path("out/model.npz")]
@@ -175,16 +175,35 @@ def test_the_scratch_folder_is_as_open_to_others_as_any_folder(tmp_path):
 
 
 def test_fit_takes_an_optimiser_rates_and_class_weights(table, run):
-    run("fit data.csv --algorithm pso --inertia 0.5 --generations 2 --out pso")
+    run("fit data.csv --algorithm pso --inertia 0.5 --loss mae --cv 3 --generations 2 --out pso")
     model = ga_elm.load_model("pso/model.npz")[-1]
-    assert (model.method, model.algorithm) == ("classic", "pso")
+    assert (model.method, model.algorithm, model.loss, model.cv) == ("classic", "pso", "mae", 3)
     assert model.algorithm_settings == {"inertia": 0.5}
     flags = (
         "--generations 2 --encoding real --encoding utf-8 --mutation-rate 0.2 --class-weight 2=3"
     )
-    assert "Precision" in run(f"fit iris --model classic-ga-elm {flags} --out ga")
+    table.assign(容量=np.where(table["<b>"] > 0, 1, 2)).to_csv("classes.csv", index=False)
+    assert "Precision" in run(f"fit classes.csv --model classic-ga-elm {flags} --out ga")
     model = ga_elm.load_model("ga/model.npz")[-1]
     assert (model.encoding, model.mutation_rate, model.class_weight) == ("real", 0.2, {2: 3})
+
+
+def test_refit_saves_a_model_of_all_rows_and_keeps_the_honest_scores(table, run):
+    run("fit data.csv --model elm --out scored")
+    assert "trained again, on all 150 rows" in run("fit data.csv --model elm --refit --out all")
+    assert Path("all/predictions.csv").read_bytes() == Path("scored/predictions.csv").read_bytes()
+    data = ga_elm.load_dataset("data.csv")
+    X = ga_elm.TableEncoder().fit_transform(data.X)
+    expected = ga_elm.ELMRegressor(random_state=0).fit(X, data.y).predict(X)
+    np.testing.assert_allclose(read(run("predict all data.csv")).prediction, expected)
+
+
+def test_a_compact_models_report_has_its_front_and_its_inputs(table, run):
+    table.assign(容量=3 * table["<b>"] + (table.kind == "x")).to_csv("data.csv", index=False)
+    printed = run("fit data.csv --model compact-ga-elm --out out")
+    assert "keeps 2 of 4 inputs: <b>, kind." in printed
+    assert Path("out/figures/front.pdf").exists()
+    assert Path("out/tables/front.md").read_text(encoding="utf-8").count("yes") == 1
 
 
 def test_a_study_of_optimisers_takes_the_users_own(table, run):

@@ -41,6 +41,7 @@ class Assessment:
     pipeline : the table's encoder, and then the model
     scores : the model's under its `name`, and then the baselines'
     in_order : the same assessment on the last rows, if a random split may flatter the model
+    refitted : a pipeline that was trained on all rows after the scoring, if that was asked for
     """
 
     name: str
@@ -52,6 +53,11 @@ class Assessment:
     pipeline: Pipeline
     scores: Scores
     in_order: "Assessment | None" = None
+    refitted: Pipeline | None = None
+
+    @property
+    def saved_pipeline(self) -> Pipeline:
+        return self.refitted or self.pipeline
 
     @property
     def model(self) -> BaseEstimator:
@@ -109,6 +115,7 @@ def assess(
     test_size: float = 0.2,
     ordered: bool | None = None,
     seed: int = 0,
+    refit: bool = False,
     progress: bool = False,
 ) -> Assessment:
     """Train and score the `model` of that name, with the estimator's own `settings`."""
@@ -123,7 +130,10 @@ def assess(
     assessment = on_split(is_ordered(dataset, ordered))
     # Without dates, rows that resemble their neighbours may be a series, or merely sorted.
     if ordered is None and not assessment.ordered and neighbours_are_alike(dataset.X, dataset.Y):
-        return replace(assessment, in_order=on_split(last_rows=True))
+        assessment = replace(assessment, in_order=on_split(last_rows=True))
+    if refit:
+        fresh = seeded_copy(estimator, seed, assessment.ordered)
+        assessment = replace(assessment, refitted=fit_pipeline(fresh, dataset, progress))
     return assessment
 
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 import pandas as pd
 
 from ...reporting.bars import MOST_IMPORTANCES, plot_importance
-from ...reporting.classification import confusion_side, plot_confusion, plot_roc, roc_height
+from ...reporting.classification import confusion_side, plot_confusion, plot_roc
 from ...reporting.convergence import plot_convergence
+from ...reporting.front import plot_sizes
 from ...reporting.page import Page
 from ...reporting.regression import plot_parity, plot_predictions, plot_residuals
 from ...reporting.style import (
@@ -19,7 +20,7 @@ from ...reporting.style import (
 )
 from .assess import Assessment
 from .importance import importances
-from .verdict import notes, verdict
+from .verdict import inputs_kept, notes, verdict
 
 _MOST_TARGETS = 6
 # The rows of one chart. Shuffled rows jump about, so fewer of them can be followed.
@@ -60,7 +61,7 @@ def _add_classes(page: Page, assessment: Assessment) -> None:
     plot_confusion(actual, assessment.predicted, ax)
     page.figure("confusion", figure, "The confusion matrix.")
 
-    figure, ax = new_figure(COLUMN_WIDTH, roc_height(model.classes_))
+    figure, ax = new_figure(COLUMN_WIDTH, COLUMN_WIDTH)
     plot_roc(actual, model.predict_proba(assessment.X_test), model.classes_, ax)
     page.figure("roc", figure, "ROC curves, each of one class against the rest.")
 
@@ -102,6 +103,24 @@ def _add_importance(page: Page, assessment: Assessment) -> None:
     page.figure("importance", figure, caption)
 
 
+def _add_front(page: Page, assessment: Assessment) -> None:
+    model = assessment.model
+    if not hasattr(model, "front_"):
+        return
+    front = model.front_
+    is_chosen = [member.steps_ is model.steps_ for member in front.model]
+    loss = model.history_.attrs["labels"]["best"]
+    page.heading("Size against loss")
+    page.paragraph(inputs_kept(assessment))
+    figure, ax = new_figure(COLUMN_WIDTH, COLUMN_WIDTH)
+    plot_sizes(front, ax, chosen=is_chosen.index(True), loss=loss)
+    caption = "The models that no other beats in inputs, neurons and loss at once."
+    page.figure("front", figure, caption)
+    table = pd.DataFrame({"Inputs": front.inputs, "Neurons": front.neurons, loss: front.loss})
+    table["Chosen"] = ["yes" if chosen else "" for chosen in is_chosen]
+    page.table("front", table, "The same models. Their losses are not of the test rows.")
+
+
 def _add_evolution(page: Page, assessment: Assessment) -> None:
     model = assessment.model
     if not hasattr(model, "history_"):
@@ -123,6 +142,7 @@ SECTIONS: list[Callable[[Page, Assessment], None]] = [
     _add_classes,
     _add_errors,
     _add_importance,
+    _add_front,
     _add_evolution,
     _add_schema,
 ]

@@ -16,7 +16,7 @@ from .report import assessment_page
 
 def write_results(assessment: Assessment, folder: Path) -> None:
     """Write model.npz, metrics.json, predictions.csv and the report."""
-    save_model(assessment.pipeline, folder / "model.npz")
+    save_model(assessment.saved_pipeline, folder / "model.npz")
     write_text(folder / "metrics.json", json.dumps(_metrics(assessment), indent=1))
     save_csv(_test_predictions(assessment), folder / "predictions.csv")
     assessment_page(assessment).write(folder)
@@ -32,6 +32,7 @@ def _metrics(assessment: Assessment) -> Document:
             scores[name]["ordered_test"] = _finite(parts["test"])
     own_scores = scores.pop(assessment.name)
     metrics = {"model": assessment.name, "ordered": assessment.ordered, **own_scores}
+    metrics["refitted"] = assessment.refitted is not None
     if assessment.dataset.is_classification:
         by_class = assessment.by_class.to_dict("index")
         metrics["classes"] = {str(label): _finite(values) for label, values in by_class.items()}

@@ -43,7 +43,23 @@ def notes(assessment: Assessment) -> list[str]:
         lines.append(f"{_odd_targets(left_out.tolist())}, and was left out of training.")
     if len(in_test):
         lines.append(f"{_odd_targets(in_test.tolist())}, and worsens the test scores.")
+    if assessment.refitted:
+        lines.append(
+            f"The saved model was then trained again, on all {len(assessment.dataset.X):,} rows. "
+            "Scores and figures are of the model that did not see the test rows."
+        )
     return lines
+
+
+def inputs_kept(assessment: Assessment, saved: bool = False) -> str:
+    """Which of the table's columns a compact model uses: the scored one, or the `saved` one."""
+    encoder, model = assessment.saved_pipeline if saved else assessment.pipeline
+    groups = encoder.groups()
+    kept = [name for name, columns in groups.items() if model.support_[columns].any()]
+    return (
+        f"The {'saved ' if saved else ''}model has {model.n_neurons_} neurons, and keeps "
+        f"{len(kept)} of {len(groups)} inputs: {', '.join(kept)}."
+    )
 
 
 def _odd_targets(rows: list[int]) -> str:

@@ -74,16 +74,25 @@ class Comparison:
         gaps = ranked[others] - ranked.iloc[0] if len(others) else p
         return pd.DataFrame({"gap": gaps, "p": p, "p_holm": p_holm}, others)
 
-    def table(self) -> pd.DataFrame:
-        """The means with their intervals, as text."""
+    def table(self, intervals: bool = True) -> pd.DataFrame:
+        """The means as text, with each ELM's size, the time of a fit, and the tests' findings.
+
+        Parameters
+        ----------
+        intervals : bool
+            Whether each mean is followed by its 95% interval.
+        """
         means = self.means
         table = pd.DataFrame(index=means.index)
         for metric in self._metrics:
             ends = self.intervals(metric)
-            table[LABELS[metric]] = list(map(with_interval, means[metric], ends.low, ends.high))
+            cells = map(with_interval, means[metric], ends.low, ends.high)
+            table[LABELS[metric]] = list(cells) if intervals else means[metric].map(number)
         if means.neurons.notna().any():
             table["Neurons"] = means.neurons.round().map(number)
-        table["Fit (s)"] = means.fit_seconds.map(lambda seconds: number(seconds, digits=3))
+        # The median, as a process's first fit also loads the kernels.
+        times = self.scores.groupby("model").fit_seconds.median()
+        table["Fit (s)"] = times.map(lambda seconds: number(seconds, digits=3))
         table["Against the best"] = [*map(self._standings().get, means.index)]
         return table.reset_index(names="Model")
 
@@ -138,9 +147,11 @@ class Comparison:
         page = Page(f"Model comparison: {self.dataset.name}", self.verdict())
         for line in self.dataset.summary().splitlines():
             page.paragraph(line)
-        caption = "Test scores: means with 95% intervals. A dash marks a score that is not defined."
-        page.table("metrics", self.table(), caption)
-        page.figure("comparison", self.plot(), "The same scores.")
+        caption = "Mean test scores. A dash marks one that is not defined."
+        page.table("metrics", self.table(intervals=False), caption)
+        page.figure("comparison", self.plot(), "The same scores, with 95% intervals.")
+        intervals = self.table()[["Model", *map(LABELS.get, self._metrics)]]
+        page.table("intervals", intervals, "Those intervals as a table.", folded=True)
         failures = self.scores.dropna(subset="error")[["model", "repeat", "error"]]
         if len(failures):
             page.table("failures", failures, "Fits that failed.")

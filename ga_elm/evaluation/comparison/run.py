@@ -25,7 +25,7 @@ def compare_models(
     data: Source,
     models: Mapping[str, BaseEstimator] | None = None,
     *,
-    repeats: int = 3,
+    repeats: int = 5,
     test_size: float = 0.2,
     ordered: bool | None = None,
     seed: int = 0,

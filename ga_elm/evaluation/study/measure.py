@@ -4,9 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
-from ...objectives.losses import Loss, LossFunction, make_loss
+from ...objectives.losses import Loss, LossFunction, make_loss, measure
 from ...runtime.types import Floats
 from .settings import Settings, pick
 from .variants import is_shared
@@ -50,8 +48,8 @@ class Measure:
         return self.loss not in ("rmse", "mae")
 
     def __call__(self, Y: Floats, prediction: Floats) -> float:
-        loss = self._loss(flat=Y.shape[1] == 1)
-        return float(loss(Y, prediction.reshape(Y.shape), np.ones(len(Y))))
+        y = Y[:, 0] if Y.shape[1] == 1 else Y  # As the variant's fitness was given it.
+        return measure(self.loss, y, prediction, self.tau)
 
-    def _loss(self, flat: bool = True) -> Loss:
-        return make_loss(self.loss, self.tau, flat)
+    def _loss(self) -> Loss:
+        return make_loss(self.loss, self.tau, flat=True)

@@ -10,7 +10,6 @@ from sklearn.preprocessing import StandardScaler
 
 from ...data.dataset import Dataset
 from ...objectives.weights import ELMFitness
-from ...runtime.checks import check_name
 from ...runtime.files import Document
 from ...runtime.types import Floats
 from ...search.run import Run
@@ -18,7 +17,7 @@ from ..running import Outcome
 from ..running.copies import fresh_copy
 from .measure import Measure
 from .rows import Rows, folds
-from .settings import FITNESS_SETTINGS, GENES, Settings, pick
+from .settings import FITNESS_SETTINGS, Settings, fitness_class, pick
 
 RowSplitter: TypeAlias = Callable[[Dataset, int, float, bool], tuple[Rows, Rows]]
 
@@ -88,12 +87,14 @@ class TableInstance:
         network = pick(settings, FITNESS_SETTINGS)
         if problem.raw_targets and genes == "weights":
             network.setdefault("intercept", True)
+        if genes == "kernel":
+            network["ordered"] = problem.ordered
         if isinstance(network.get("cv"), int):
             network["cv"] = folds(self._train, network["cv"], problem.ordered, seed)
         y = self._Y_train[:, 0] if self._Y_train.shape[1] == 1 else self._Y_train
-        self.objective = check_name("genes", genes, GENES)(self._train.X, y, **network)
+        self.objective = fitness_class(settings)(self._train.X, y, **network)  # type: ignore[call-arg]
         self.search_settings: Settings = {}
-        # A recipe's fitness is its evidence. Others may be of held-out rows, or have a penalty.
+        # A fitness may also be the evidence, or be of held-out rows, or have a penalty.
         self._fitness_is_measure = (
             isinstance(self.objective, ELMFitness)
             and network.get("cv") is None

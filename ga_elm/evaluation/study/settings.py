@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from functools import partial
 from typing import TypeAlias
 
+from ...objectives.base import Objective
+from ...objectives.kernel import KernelFitness
 from ...objectives.recipe import RecipeFitness
 from ...objectives.weights import ELMFitness
+from ...runtime.checks import check_name
 from ...runtime.files import Document
 from ...search.settings import (
     DEFAULTS,
@@ -18,7 +21,11 @@ from ...search.settings import (
 
 Settings: TypeAlias = Document  # Each is checked by the function that it is handed to.
 
-GENES = {"weights": ELMFitness, "recipe": RecipeFitness}
+GENES: dict[str, type[Objective]] = {
+    "weights": ELMFitness,
+    "recipe": RecipeFitness,
+    "kernel": KernelFitness,
+}
 FITNESS_SETTINGS = (
     "n_hidden",
     "activation",
@@ -29,17 +36,18 @@ FITNESS_SETTINGS = (
     "loss",
     "cv",
     "weight_decay",
+    "kernel",
 )
 _OWN_SETTINGS = ("genes", "callbacks")
-_DEFAULTS: Settings = {
-    **{name: p.default for name, p in inspect.signature(ELMFitness).parameters.items()},
-    **DEFAULTS,
-    "genes": "weights",
-}
+_DEFAULTS: Settings = DEFAULTS | {"genes": "weights"}
 
 
 def pick(settings: Settings, names: Iterable[str]) -> Settings:
     return {name: settings[name] for name in names if name in settings}
+
+
+def fitness_class(settings: Settings) -> type[Objective]:
+    return check_name("genes", settings.get("genes", "weights"), GENES)
 
 
 def evolve_settings(settings: Settings) -> Settings:
@@ -62,8 +70,7 @@ def used(settings: Settings) -> Settings:
     idle = set()
     if settings.get("activation", "p") != "p":
         idle.add("p")
-    if settings.get("genes") == "recipe":
-        idle |= set(FITNESS_SETTINGS) - set(inspect.signature(RecipeFitness).parameters)
+    idle |= set(FITNESS_SETTINGS) - set(inspect.signature(fitness_class(settings)).parameters)
     # What is left over can only be a parameter of some outside optimiser.
     idle |= settings.keys() - set(known_names([settings]))
     return {name: value for name, value in used_settings(settings).items() if name not in idle}
@@ -77,6 +84,12 @@ def applies(settings: Settings, name: str) -> bool:
 def value_of(settings: Settings, name: str) -> object:
     if name in settings:
         return settings[name]
+    if name in FITNESS_SETTINGS:
+        # A fitness that takes no `loss`, say, is still scored on the usual one.
+        for fitness in fitness_class(settings), ELMFitness:
+            parameters = inspect.signature(fitness).parameters
+            if name in parameters:
+                return parameters[name].default
     own_defaults = algorithm_settings(settings.get("algorithm") or "ga")
     return own_defaults.get(name, _DEFAULTS.get(name))
 

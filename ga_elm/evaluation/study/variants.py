@@ -4,12 +4,14 @@ import itertools
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
+from ...objectives.weights import ELMFitness
 from ...runtime.fingerprint import fingerprint
 from .settings import (
     FITNESS_SETTINGS,
     Settings,
     applies,
     describe,
+    fitness_class,
     known_names,
     pick,
     used,
@@ -111,12 +113,16 @@ def as_list(variants: Variants, shared: Settings) -> list[Settings]:
 def baselines(variants: Iterable[Settings], on_tables: bool) -> dict[str, Settings]:
     """Random search and, on tables, a plain ELM. Both get the first variant's network."""
     variants = list(variants)
-    first = next((settings for settings in variants if settings.get("genes") != "recipe"), {})
+    first = next((settings for settings in variants if fitness_class(settings) is ELMFitness), {})
     # They minimise the loss on which the study ranks, so a loss that is not shared is not theirs.
     disputed = [name for name in ("loss", "tau") if not is_shared(variants, name)]
     names = [name for name in FITNESS_SETTINGS if name not in disputed]
-    network = pick(first, [*names, "shape", "bounds", "population_size"]) | {"algorithm": "random"}
-    return dict.fromkeys(BASELINES if on_tables else [RANDOM_SEARCH], network)
+    names += ["genes", "shape", "bounds", "population_size"]
+    plain = pick(first, names) | {"algorithm": "random"}
+    blind = plain
+    if all(settings.get("genes") == "kernel" for settings in variants):  # Chance must tune it too.
+        blind = pick(variants[0], names) | {"algorithm": "random"}
+    return {RANDOM_SEARCH: blind, PLAIN_ELM: plain} if on_tables else {RANDOM_SEARCH: blind}
 
 
 def is_shared(variants: Iterable[Settings], name: str) -> bool:

@@ -90,6 +90,13 @@ def test_the_hybrids_steps_can_be_studied(study):
     assert losses[["recipe", "refine"]].max() < losses["random search"]
 
 
+def test_optimisers_can_tune_a_kernel_elm_beside_chance(study):
+    variants = [{"genes": "kernel", "kernel": "rbf", "algorithm": "pso"}]
+    runs = study(variants, evaluations=20, repeats=1, n_hidden=None).runs
+    assert runs.genes.tolist() == ["kernel", "kernel", "weights"]
+    assert runs.test_loss[0] < runs.test_loss[2]
+
+
 def test_a_budget_of_seconds(study):
     runs = study(evaluations=None, seconds=0.02, repeats=1).runs
     assert (runs.query("variant != 'plain ELM'").seconds >= 0.02).all()
