@@ -84,9 +84,8 @@ def plot_roc(
         members = is_member[:, column]
         if members.any() and not members.all():
             false_rate, true_rate, _ = roc_curve(members, probabilities[:, column])
-            label = (
-                f"{shorten(classes[column], _LONGEST_CLASS)} (AUC {auc(false_rate, true_rate):.3f})"
-            )
+            name = shorten(classes[column], _LONGEST_CLASS)
+            label = f"{name} (AUC {auc(false_rate, true_rate):.3f})"
             curves[label] = (false_rate, true_rate)
 
     with drawing_on(ax, (COLUMN_WIDTH, COLUMN_WIDTH)) as ax:

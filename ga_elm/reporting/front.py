@@ -120,7 +120,7 @@ def plot_sizes(
     """
     with drawing_on(ax) as ax:
         dots = ax.plot(front.neurons, front.loss, **line_style(0, linestyle=""))
-        names = ["Number of inputs"]
+        names = ["Model, with its inputs"]
         for point in front.itertuples():
             place = (point.neurons, point.loss)
             ax.annotate(str(point.inputs), place, (3, 2), textcoords="offset points", size="small")

@@ -199,7 +199,10 @@ def test_refit_saves_a_model_of_all_rows_and_keeps_the_honest_scores(table, run)
 
 
 def test_a_compact_models_report_has_its_front_and_its_inputs(table, run):
-    table.assign(容量=3 * table["<b>"] + (table.kind == "x")).to_csv("data.csv", index=False)
+    noise = np.random.default_rng(1).normal(0, 0.1, 150)
+    table.assign(容量=3 * table["<b>"] + (table.kind == "x") + noise).to_csv(
+        "data.csv", index=False
+    )
     printed = run("fit data.csv --model compact-ga-elm --out out")
     assert "keeps 2 of 4 inputs: <b>, kind." in printed
     assert Path("out/figures/front.pdf").exists()

@@ -9,7 +9,7 @@ from matplotlib import image, pyplot
 from ga_elm.reporting.bars import plot_importance, plot_scores
 from ga_elm.reporting.classification import plot_confusion, plot_roc
 from ga_elm.reporting.convergence import plot_convergence
-from ga_elm.reporting.front import plot_front
+from ga_elm.reporting.front import plot_front, plot_sizes
 from ga_elm.reporting.regression import plot_parity, plot_predictions, plot_residuals
 from ga_elm.reporting.study import plot_critical_difference, plot_losses
 
@@ -92,6 +92,13 @@ def test_predictions_are_drawn_against_time_in_order():
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("Time", "Load (MW)")
     with pytest.raises(ValueError, match="3 actual values, but a has 2"):
         plot_predictions(actual, {"a": [1, 2]})
+
+
+def test_a_compact_front_names_each_models_inputs_and_rings_the_chosen():
+    front = pd.DataFrame({"inputs": [1, 3], "neurons": [2, 8], "loss": [5.0, 4.0]})
+    ax = plot_sizes(front, chosen=1)
+    assert [(text.get_text(), text.xy) for text in ax.texts] == [("1", (2, 5)), ("3", (8, 4))]
+    assert ax.lines[1].get_xydata().tolist() == [[8, 4]]
 
 
 def test_a_front_is_drawn_in_order_and_three_losses_as_parallel_lines():

@@ -113,7 +113,8 @@ def as_list(variants: Variants, shared: Settings) -> list[Settings]:
 def baselines(variants: Iterable[Settings], on_tables: bool) -> dict[str, Settings]:
     """Random search and, on tables, a plain ELM. Both get the first variant's network."""
     variants = list(variants)
-    first = next((settings for settings in variants if fitness_class(settings) is ELMFitness), {})
+    of_weights = [settings for settings in variants if fitness_class(settings) is ELMFitness]
+    first = of_weights[0] if of_weights else pick(variants[0], ["tau", "population_size"])
     # They minimise the loss on which the study ranks, so a loss that is not shared is not theirs.
     disputed = [name for name in ("loss", "tau") if not is_shared(variants, name)]
     names = [name for name in FITNESS_SETTINGS if name not in disputed]
