@@ -24,6 +24,7 @@ from .reporting.classification import plot_confusion as plot_confusion
 from .reporting.classification import plot_roc as plot_roc
 from .reporting.convergence import plot_convergence as plot_convergence
 from .reporting.front import plot_front as plot_front
+from .reporting.front import plot_sizes as plot_sizes
 from .reporting.regression import plot_parity as plot_parity
 from .reporting.regression import plot_predictions as plot_predictions
 from .reporting.regression import plot_residuals as plot_residuals
