@@ -29,6 +29,7 @@ EVALUATIONS_PER_DIMENSION = 300
 SEEDS = range(20)
 SOLVED = 1e-8  # Smaller losses count as equal, as in the CEC and BBOB benchmarks.
 LEVEL = 0.05
+SHAPES = {(300, 6, 16): 7, (1_000, 8, 32): 5, (8_000, 16, 64): 2}  # With the tries at each.
 
 REAL = {"encoding": "real"}
 SBX = REAL | {"crossover": "sbx", "mutation": "polynomial"}
@@ -105,9 +106,8 @@ def fronts(cache):
 
 def speed(cache):
     """The best of several tries, taken in turns so that a busy moment hits all alike."""
-    shapes = {(300, 6, 16): 7, (1_000, 8, 32): 5, (8_000, 16, 64): 2}  # With their tries.
     columns = []
-    for (n_rows, features, neurons), tries in shapes.items():
+    for (n_rows, features, neurons), tries in SHAPES.items():
         X, y = peers.make_data(n_rows, features)
         fitness = ga_elm.ELMFitness(X, y, neurons)
         evaluations = 5_000 if n_rows <= 1_000 else 1_500
@@ -125,7 +125,7 @@ def speed(cache):
             column[label] += f", {rates[label] / their_rate:.0f}×"
         columns.append(column)
     rows = [[label, *(column[label] for column in columns)] for label in SEARCHES]
-    headers = ["", *("{:,} × {} × {}".format(*shape) for shape in shapes)]
+    headers = ["", *("{:,} × {} × {}".format(*shape) for shape in SHAPES)]
     show("Evaluations per second: of the binary GA's, and times pymoo's", rows, headers)
 
 

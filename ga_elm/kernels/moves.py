@@ -1,7 +1,8 @@
-"""How the optimisers move a population of real vectors, a row for each individual.
+"""How operators and optimisers move a population of real vectors, a row for each individual.
 
 In NumPy these formulas take up to twenty passes over the population, which costs more than
-scoring small networks does. The optimisers' own files explain them.
+scoring small networks does. Their callers'
+files explain them.
 """
 
 from typing import TypeAlias
@@ -13,6 +14,32 @@ from .compiled import kernel
 from .draws import below, halves_of, happens, random_word
 
 Box: TypeAlias = tuple[Floats, Floats]  # The lower and upper bound of each column.
+
+
+@kernel
+def spread_genes(first: Floats, second: Floats, places: Indices, spreads: Floats, box: Box) -> None:
+    """At these flat places, scale the gap between two parents about its middle, within bounds.
+
+    A spread of 1 keeps the genes, and one of −1 swaps them.
+    """
+    lower, upper = box
+    for index in range(len(places)):
+        row, gene = divmod(places[index], first.shape[1])
+        one = first[row, gene]
+        other = second[row, gene]
+        move = (spreads[index] - 1) * (one - other) / 2
+        first[row, gene] = min(max(one + move, lower[gene]), upper[gene])
+        second[row, gene] = min(max(other - move, lower[gene]), upper[gene])
+
+
+@kernel
+def shift_genes(points: Floats, places: Indices, steps: Floats, box: Box) -> None:
+    """Move the genes at these flat places by shares of their range, within bounds."""
+    lower, upper = box
+    for index in range(len(places)):
+        row, gene = divmod(places[index], points.shape[1])
+        moved = points[row, gene] + steps[index] * (upper[gene] - lower[gene])
+        points[row, gene] = min(max(moved, lower[gene]), upper[gene])
 
 
 @kernel

@@ -66,6 +66,11 @@ class Encoding(Protocol):
         self.flat_upper = np.broadcast_to(self.upper, self.shape).flatten()
         self.ranges = self.flat_upper - self.flat_lower
 
+    @property
+    def box(self) -> tuple[Floats, Floats]:
+        """The flat bounds, as kernels take them."""
+        return self.flat_lower, self.flat_upper
+
     @abstractmethod
     def individual(self, genes: ArrayLike) -> Individual:
         """A new individual with these genes, and no fitness yet."""

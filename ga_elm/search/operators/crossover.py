@@ -7,6 +7,7 @@ import numpy as np
 
 from ...kernels.bitwise import swap_tails
 from ...kernels.draws import random_integers, random_places, uniform
+from ...kernels.moves import spread_genes
 from ...kernels.population import Genes, swap_between, swap_blocks
 from ...runtime.types import Indices
 from ..encodings.base import Encoding, Individual
@@ -63,12 +64,8 @@ def cross_per_gene(
         swap_tails(first.ravel(), second.ravel(), codec.bits, float(indpb), seed)
         return
     places = random_places(seed, first.size, float(indpb))
-    ones = first.take(places)
-    others = second.take(places)
     kept = np.exp2(-_CUT_OCTAVES * uniform(seed + 1, len(places)))
-    moves = (1 - kept) * (others - ones)
-    first.put(places, ones + moves)
-    second.put(places, others - moves)
+    spread_genes(first, second, places, 2 * kept - 1, codec.box)
 
 
 def cxUniform(

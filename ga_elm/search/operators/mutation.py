@@ -9,13 +9,13 @@ import numpy as np
 
 from ...kernels.bitwise import flip_bits
 from ...kernels.draws import normal, random_integers, random_places, uniform
+from ...kernels.moves import shift_genes
 from ...kernels.population import Genes
 from ..encodings.base import Encoding, Individual
 from ..encodings.binary import Codec
 from ..encodings.individual import codec_of
 from ..seeding import draw_seed
 from .in_place import BYTE, mutate_one, plain_bits, require
-from .real import move_genes
 
 _BINARY_RATE = 0.1
 _REAL_RATE = 0.05  # More than this slows the search on the test functions.
@@ -70,7 +70,7 @@ def mutate_per_gene(genes: Genes, codec: Encoding, seed: int, indpb: float | Non
     places = random_places(seed, genes.size, rate)
     draws = 2 * uniform(seed + 1, len(places)) - 1
     sizes = np.exp2(-1 - _STEP_OCTAVES * np.abs(draws))
-    move_genes(genes, codec, places, np.copysign(sizes, draws))
+    shift_genes(genes, places, np.copysign(sizes, draws), codec.box)
 
 
 def mutFlipBit(

@@ -8,9 +8,10 @@ import math
 import numpy as np
 
 from ...kernels.draws import normal, random_places, uniform
+from ...kernels.moves import shift_genes, spread_genes
 from ...kernels.population import Genes
 from ...runtime.checks import check_number
-from ...runtime.types import Floats, Indices
+from ...runtime.types import Indices
 from ..encodings.base import Encoding, Individual
 from .in_place import Pair, cross_pair, mutate_one, require
 
@@ -51,7 +52,7 @@ def cross_sbx(
     expanding = 1 / (2 - 2 * draws)
     spreads = np.where(draws < 0.5, contracting, expanding) ** (1 / (eta + 1))
     sides = uniform(seed + 2, len(places)) - 0.5  # Either child may take after either parent.
-    _spread_genes(first, second, codec, places, np.copysign(spreads, sides))
+    spread_genes(first, second, places, np.copysign(spreads, sides), codec.box)
 
 
 def cxBlend(
@@ -80,7 +81,7 @@ def cross_blend(
     check_number("alpha", alpha, 0, math.inf, "[)")
     places = random_places(seed, first.size, float(indpb))
     spreads = (1 + 2 * alpha) * (2 * uniform(seed + 1, len(places)) - 1)
-    _spread_genes(first, second, codec, places, spreads)
+    spread_genes(first, second, places, spreads, codec.box)
 
 
 def mutPolynomial(
@@ -105,7 +106,7 @@ def mutate_polynomially(
     places = _mutated_places(genes, seed, indpb)
     draws = 2 * uniform(seed + 1, len(places)) - 1
     sizes = 1 - np.abs(draws) ** (1 / (eta + 1))
-    move_genes(genes, codec, places, np.copysign(sizes, draws))
+    shift_genes(genes, places, np.copysign(sizes, draws), codec.box)
 
 
 def mutGaussian(
@@ -128,31 +129,10 @@ def mutate_normally(
     require("real", codec, "Gaussian mutation")
     check_number("sigma", sigma, 0, math.inf, "[)")
     places = _mutated_places(genes, seed, indpb)
-    move_genes(genes, codec, places, sigma * normal(seed + 1, len(places)))
-
-
-def move_genes(genes: Genes, codec: Encoding, places: Indices, steps: Floats) -> None:
-    """Move the genes at these flat places by shares of their range, but not past their bounds."""
-    columns = places % codec.size
-    moved = genes.take(places) + steps * codec.ranges[columns]
-    moved = np.maximum(moved, codec.flat_lower[columns])
-    genes.put(places, np.minimum(moved, codec.flat_upper[columns]))
+    shift_genes(genes, places, sigma * normal(seed + 1, len(places)), codec.box)
 
 
 def _mutated_places(genes: Genes, seed: int, indpb: float | None) -> Indices:
     rate = min(1 / genes.shape[1], _HIGHEST_RATE) if indpb is None else float(indpb)
     places: Indices = random_places(seed, genes.size, rate)
     return places
-
-
-def _spread_genes(
-    first: Genes, second: Genes, codec: Encoding, places: Indices, spreads: Floats
-) -> None:
-    """Scale the gap between the parents' genes about its middle: 1 keeps them, and −1 swaps."""
-    ones = first.take(places)
-    others = second.take(places)
-    moves = (spreads - 1) * (ones - others) / 2
-    first.put(places, ones + moves)
-    second.put(places, others - moves)
-    first[:] = codec.repair(first)
-    second[:] = codec.repair(second)

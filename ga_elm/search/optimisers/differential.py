@@ -79,7 +79,7 @@ class DifferentialEvolution(Optimiser):
             (leaders, *_two_others(size, rng)),
             self._weights,
             self._rates,
-            (codec.flat_lower, codec.flat_upper),
+            codec.box,
             *draw_seeds(rng),
         )
         return trials

@@ -78,7 +78,7 @@ class ParticleSwarm(Optimiser):
             swarm_best,
             self._pulls,
             self._top_speeds,
-            (codec.flat_lower, codec.flat_upper),
+            codec.box,
             *draw_seeds(rng),
         )
         count = self._scout_count
