@@ -53,5 +53,6 @@ from .search.settings import ALGORITHMS as ALGORITHMS
 from .search.settings import algorithm_settings as algorithm_settings
 from .search.toolbox import OPERATORS as OPERATORS
 from .search.toolbox import make_toolbox as make_toolbox
+from .storage.export.files import export_model as export_model
 from .storage.models import load_model as load_model
 from .storage.models import save_model as save_model
