@@ -20,6 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data", metavar="DATA", help="a table with the model's columns, in any order"
     )
+    parser.add_argument(
+        "--coverage",
+        metavar="SHARE",
+        type=float,
+        help="add intervals that hold this share of a regressor's targets, such as 0.9",
+    )
     add_output(parser, "the CSV file to write; by default standard output")
     add_reading(parser)
 
@@ -27,6 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(
     model: Path,
     data: str,
+    coverage: float | None = None,
     out: Path | None = None,
     overwrite: bool = False,
     sheet: str | None = None,
@@ -41,7 +48,7 @@ def run(
     estimator = load_model(model / "model.npz" if model.is_dir() else model)
     with naming_flags():
         options = Options(sheet, encoding, separator, decimal, header, gap_marks(na))
-        table, notes = predict_file(estimator, data, options)
+        table, notes = predict_file(estimator, data, options, coverage)
     for note in notes:
         print(f"ga-elm: note: {note}", file=sys.stderr)
     if out:

@@ -12,8 +12,11 @@ from ..data.new_rows import read_new_rows
 from ..data.novelty import novelty_notes
 from ..data.reading.source import Options
 from ..data.schema import NumberColumn, Schema
+from ..data.wording import option
 from ..network.network import Network
 from ..runtime.files import PathLike
+from ..runtime.types import Floats
+from .time_columns import read_with_times
 
 
 class Predictor(Protocol):
@@ -23,12 +26,14 @@ class Predictor(Protocol):
 
 
 def predict_file(
-    model: Predictor, path: PathLike, options: Options
+    model: Predictor, path: PathLike, options: Options, coverage: float | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
     """One row of predictions for each row of data in a file, and notes on what was read."""
     schema = schema_of(model)
     if schema:
-        table = read_new_rows(path, schema, options)
+        # An estimator takes a DataFrame's dates as numbers, which an encoder does not.
+        read = read_with_times if hasattr(model, "columns_") else read_new_rows
+        table = read(path, schema, options)
         X = table
     else:  # The model was fitted to an array, so all it knows is how many numbers it takes.
         has_names = hasattr(model, "feature_names_in_")
@@ -37,7 +42,10 @@ def predict_file(
         X = table if has_names else table.to_numpy(float)
         _refuse_gaps(table, path)
     notes = [*table.attrs.pop("notes"), *novelty_notes(schema, table)]
-    return prediction_table(model, X), notes
+    predictions = prediction_table(model, X)
+    if coverage is not None:
+        predictions = _with_intervals(predictions, _intervals(model, X, coverage))
+    return predictions, notes
 
 
 def prediction_table(model: Predictor, X: ArrayLike) -> pd.DataFrame:
@@ -57,6 +65,34 @@ def prediction_table(model: Predictor, X: ArrayLike) -> pd.DataFrame:
     return table
 
 
+def _intervals(model: Predictor, X: ArrayLike, coverage: float) -> Floats:
+    """`predict_interval`, which a pipeline does not pass on to its last step."""
+    *encoders, estimator = [step for _, step in model.steps] if hasattr(model, "steps") else [model]
+    if not hasattr(estimator, "predict_interval"):
+        reason = (
+            "this model is a classifier, whose probabilities show how sure it is"
+            if hasattr(estimator, "classes_")
+            else "a bare network has no held-out errors to make them from"
+        )
+        raise ValueError(f"{option('coverage')} gives a regressor's intervals, but {reason}")
+    for encoder in encoders:
+        X = encoder.transform(X)
+    intervals: Floats = estimator.predict_interval(X, coverage)
+    return intervals
+
+
+def _with_intervals(predictions: pd.DataFrame, intervals: Floats) -> pd.DataFrame:
+    """Follow each column `prediction…` by the columns `lower…` and `upper…`."""
+    ends = intervals.reshape(*predictions.shape, 2)
+    columns = {}
+    for place, name in enumerate(predictions.columns):
+        target = name.removeprefix("prediction")
+        columns[name] = predictions[name]
+        columns[f"lower{target}"] = ends[:, place, 0]
+        columns[f"upper{target}"] = ends[:, place, 1]
+    return pd.DataFrame(columns, predictions.index)
+
+
 def schema_of(model: Predictor) -> Schema | None:
     """The schema of a pipeline's encoder, or of an estimator that was fitted to a DataFrame."""
     first = model.steps[0][1] if hasattr(model, "steps") else model
@@ -68,7 +104,10 @@ def schema_of(model: Predictor) -> Schema | None:
 def _input_names(model: Predictor) -> list[str]:
     if hasattr(model, "feature_names_in_"):
         return list(model.feature_names_in_)
-    count = model.W.shape[1] - 1 if isinstance(model, Network) else vars(model)["n_features_in_"]
+    if isinstance(model, Network):
+        count = model.W.shape[1] - 1
+    else:  # An estimator, or else a KernelNetwork.
+        count = vars(model).get("n_features_in_") or vars(model)["n_features"]
     return [default_name(place) for place in range(count)]
 
 
