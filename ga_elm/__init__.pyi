@@ -1,6 +1,8 @@
 from .data.dataset import load_dataset as load_dataset
 from .data.encoder import TableEncoder as TableEncoder
+from .data.series import load_series as load_series
 from .data.tables import read_table as read_table
+from .estimators.forecasting import Forecaster as Forecaster
 from .estimators.genetic import GAELMClassifier as GAELMClassifier
 from .estimators.genetic import GAELMRegressor as GAELMRegressor
 from .estimators.gradient import GradientELMClassifier as GradientELMClassifier
@@ -9,6 +11,7 @@ from .estimators.kernel import KernelELMClassifier as KernelELMClassifier
 from .estimators.kernel import KernelELMRegressor as KernelELMRegressor
 from .estimators.plain import ELMClassifier as ELMClassifier
 from .estimators.plain import ELMRegressor as ELMRegressor
+from .evaluation.backtest import backtest as backtest
 from .evaluation.comparison import compare_models as compare_models
 from .evaluation.comparison import standard_models as standard_models
 from .evaluation.study.results import Study as Study
@@ -23,6 +26,8 @@ from .reporting.bars import plot_scores as plot_scores
 from .reporting.classification import plot_confusion as plot_confusion
 from .reporting.classification import plot_roc as plot_roc
 from .reporting.convergence import plot_convergence as plot_convergence
+from .reporting.forecast import plot_error_by_step as plot_error_by_step
+from .reporting.forecast import plot_forecast as plot_forecast
 from .reporting.front import plot_front as plot_front
 from .reporting.front import plot_sizes as plot_sizes
 from .reporting.regression import plot_parity as plot_parity

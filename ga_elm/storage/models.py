@@ -7,14 +7,16 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from ..estimators.base import ELMBase
+from ..estimators.forecasting import Forecaster
 from ..estimators.steps import apply_steps
 from ..network.network import Network
 from ..runtime.files import PathLike, read_archive, reading, write_archive
 from . import model_1
+from .forecasters import holds_forecaster, load_forecaster, save_forecaster
 from .kinds import KINDS
 from .values import Arrays, decode, encode
 
-Model: TypeAlias = "ELMBase | Pipeline | Network"
+Model: TypeAlias = "ELMBase | Pipeline | Network | Forecaster"
 
 _VERSION = 2
 _BUILDERS = {name: kind.from_fields for name, kind in KINDS.items()}
@@ -25,8 +27,9 @@ def save_model(estimator: Model, path: PathLike) -> None:
 
     Parameters
     ----------
-    estimator : a ga_elm estimator, a pipeline of a `TableEncoder` and one, or a network
-        A network is what `ELMFitness.network` returns.
+    estimator : a ga_elm estimator or `Forecaster`, a pipeline, or a network
+        A pipeline is of a `TableEncoder` and an estimator. A network is what `ELMFitness.network`
+        returns.
     path : str or Path
         It is replaced whole or not at all.
 
@@ -41,6 +44,9 @@ def save_model(estimator: Model, path: PathLike) -> None:
     """
     if not isinstance(estimator, Network):
         check_is_fitted(estimator)
+    if isinstance(estimator, Forecaster):
+        save_forecaster(estimator, path)
+        return
     arrays: Arrays = {}
     header = {"model": encode(estimator, KINDS, arrays)}
     _checked(estimator)  # A file that could not be opened must not replace one that can.
@@ -48,12 +54,14 @@ def save_model(estimator: Model, path: PathLike) -> None:
 
 
 def load_model(path: PathLike) -> Model:
-    """Open what `save_model` or `ga-elm fit` wrote, in this or an earlier release.
+    """Open what `save_model` or a command wrote, in this or an earlier release.
 
     Parameters
     ----------
     path : str or Path
     """
+    if holds_forecaster(path):
+        return load_forecaster(path)
     header, arrays = read_archive(path, "model", _VERSION)
     with reading(path, "model"):
         builders = model_1.BUILDERS if header["version"] == 1 else _BUILDERS
