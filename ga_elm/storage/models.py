@@ -8,15 +8,16 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..estimators.base import ELMBase
 from ..estimators.forecasting import Forecaster
-from ..estimators.steps import apply_steps
 from ..network.network import Network
+from ..network.steps import apply_steps
+from ..objectives.kernel import KernelNetwork
 from ..runtime.files import PathLike, read_archive, reading, write_archive
 from . import model_1
 from .forecasters import holds_forecaster, load_forecaster, save_forecaster
 from .kinds import KINDS
 from .values import Arrays, decode, encode
 
-Model: TypeAlias = "ELMBase | Pipeline | Network | Forecaster"
+Model: TypeAlias = "ELMBase | Pipeline | Network | KernelNetwork | Forecaster"
 
 _VERSION = 2
 _BUILDERS = {name: kind.from_fields for name, kind in KINDS.items()}
@@ -42,7 +43,7 @@ def save_model(estimator: Model, path: PathLike) -> None:
     ...     ga_elm.load_model(f"{folder}/model.npz").predict([[2]]).round(1)
     array([5.])
     """
-    if not isinstance(estimator, Network):
+    if not isinstance(estimator, Network | KernelNetwork):
         check_is_fitted(estimator)
     if isinstance(estimator, Forecaster):
         save_forecaster(estimator, path)
@@ -72,6 +73,9 @@ def _checked(model: object) -> Model:
     """Parts that do not fit together must fail now, and not in the middle of a user's program."""
     if isinstance(model, Network):
         model.predict(np.zeros((1, model.W.shape[1] - 1)))
+        return model
+    if isinstance(model, KernelNetwork):
+        model.predict(np.zeros((1, model.n_features)))
         return model
     estimator = model[-1] if isinstance(model, Pipeline) else model
     if not isinstance(estimator, ELMBase):
