@@ -169,8 +169,8 @@ def check_alignment(source: Source, body: Body, rows: pd.Index) -> None:
 
     # pandas fills a short row up with gaps, so only the file can tell it from one with gaps.
     ends_early = body.column(last).isna().to_numpy()[: len(rows)]
-    spilt = {row for row in body.spilt_rows if row in rows}
-    suspects = sorted(spilt.union(rows[ends_early].tolist()))
+    spilt = rows.intersection(body.spilt_rows) if body.spilt_rows else rows[:0]
+    suspects = rows[ends_early].union(spilt).tolist()
     if not suspects:
         return
     expected = max(usual, last + 1)

@@ -82,12 +82,14 @@ class TextFile(Source):
 
     def cell_counts(self, rows: Sequence[int]) -> list[int]:
         """How many cells each of these rows has. They count from 1, and are in order."""
-        wanted = np.isin(np.arange(1, rows[-1] + 1), rows).tolist()
+        wanted = np.bincount(rows)[1:].tolist()
         with self._open() as file:
             if self._has_line_breaks_in_cells:
                 return list(map(len, compress(_split(file, self.separator), wanted)))
-            # Each line is a row, so the others need not be split.
-            return list(map(len, _split(compress(file, wanted), self.separator)))
+            lines = list(compress(file, wanted))  # Much quicker than splitting each line.
+        if self.separator == " " or any('"' in line for line in lines):
+            return list(map(len, _split(lines, self.separator)))
+        return [line.count(self.separator) + 1 for line in lines]
 
     def _open(self) -> io.TextIOWrapper:
         codec = "utf-8-sig" if self._encoding == "utf-8" else self._encoding
