@@ -199,7 +199,8 @@ def _make_dataset(name: str, X: pd.DataFrame, Y: pd.DataFrame, task: str | None)
     order = find_time_order(X[times])
     X = X.drop(columns=list(unusable))
     if X.shape[1] == 0:
-        raise ValueError(" ".join(["no column is left to predict from.", *notes]))
+        advice = "To forecast a series from its past, use `ga-elm forecast` or ga_elm.Forecaster."
+        raise ValueError(" ".join(["no column is left to predict from.", advice, *notes]))
     if order:
         X = X.iloc[order.positions]
         Y = Y.iloc[order.positions]

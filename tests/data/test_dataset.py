@@ -45,6 +45,12 @@ def test_targets_by_name_and_position():
         load_dataset(source, "c")
 
 
+def test_a_single_column_is_pointed_to_forecasting(tmp_path):
+    table().to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(ValueError, match=r"no column is left.*ga-elm forecast"):
+        load_dataset(tmp_path / "t.csv")
+
+
 def test_too_many_categories_are_refused():
     source = pd.DataFrame({"city": [f"c{i % 1500}" for i in range(3000)], "y": np.arange(3000.0)})
     with pytest.raises(ValueError, match="1,500 categories"):
