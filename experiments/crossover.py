@@ -4,4 +4,4 @@ from common import study
 
 import ga_elm
 
-study(__doc__, ga_elm.grid(crossover=ga_elm.OPERATORS["crossover"]))
+study(__doc__, ga_elm.grid(crossover=ga_elm.operator_names("crossover", encoding="binary")))

@@ -4,4 +4,4 @@ from common import study
 
 import ga_elm
 
-study(__doc__, ga_elm.grid(mutation=ga_elm.OPERATORS["mutation"]))
+study(__doc__, ga_elm.grid(mutation=ga_elm.operator_names("mutation", encoding="binary")))

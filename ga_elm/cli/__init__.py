@@ -17,6 +17,8 @@ COMMANDS = {
     "demo": "compare operators on bundled real data",
     "fit": "train a model on a table, and score it on held-out rows",
     "predict": "apply a saved model to a table",
+    "export": "write a saved model as ONNX or C",
+    "forecast": "backtest a series, and forecast its next steps",
     "compare": "compare the usual models with the ELMs on a table",
     "study": "compare optimisers, operators and settings, with statistics",
     "report": "rebuild a study's report from its stored runs",
