@@ -97,7 +97,8 @@ class _Builder:
             case Operation.PRODUCT:
                 shape = self._constant([vector.operands[0].width, vector.width])
                 matrix = self.node("Reshape", operands[1], shape)
-                return self.node("MatMul", self.node("Transpose", matrix, perm=[1, 0]), operands[0])
+                # ONNX Runtime 1.20 fuses a Transpose and a MatMul into an operator without doubles.
+                return self.node("Gemm", matrix, operands[0], transA=1)
             case Operation.SUM:
                 return self.node("ReduceSum", operands[0], self._constant([0]))
             case Operation.LARGEST:

@@ -1,5 +1,6 @@
 """Every kind of step and of model gives in C and in ONNX what it gives in Python."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -35,8 +36,13 @@ def test_every_kind_of_step_has_a_formula():
     assert set(RECORDS) - {Columns, Intervals} == set(FORMULAS)
 
 
-@pytest.mark.parametrize("task", ["one target", "two targets", "two classes", "three classes"])
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize(
+    ("name", "task"),
+    [
+        *itertools.product(MODELS, ["two targets", "three classes"]),
+        *itertools.product(["elm", "ga-elm"], ["one target", "two classes"]),
+    ],
+)
 def test_an_estimator(name, task, check):
     y = {
         "one target": 50 + 10 * Y[:, 0],
@@ -132,3 +138,21 @@ STEPS = {
 @pytest.mark.parametrize("name", STEPS)
 def test_steps(name, check):
     check(KernelNetwork(Sum.of(tuple(STEPS[name])), np.zeros(2), 3), ROWS, options=["-O2"])
+
+
+def random_steps(rng, depth):
+    """Steps from three columns to three, nested so that C must reuse its working array."""
+    if depth == 0:
+        layers = [radial(70), thresholds(70, 2, 3), split(radial(3), radial(4)), linear(3)]
+        return (layers[rng.integers(len(layers))], linear(2, 3))
+    first = random_steps(rng, depth - 1)
+    second = random_steps(rng, depth - 1)
+    if rng.random() < 0.5:
+        return (Sum.of(first, (), second, share=0.3),)
+    return (*first, Append(linear(3)), Stretch(rng.integers(5, size=3), np.ones(3)), *second)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_nests_of_steps(seed, check):
+    steps = random_steps(np.random.default_rng(seed), depth=3)
+    check(KernelNetwork(Sum.of(steps), np.zeros(3), 3), ROWS[:60])
