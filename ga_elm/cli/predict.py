@@ -9,6 +9,7 @@ from ..data.encoding import gap_marks
 from ..data.reading.source import Options
 from ..data.spreadsheet import save_csv, to_csv
 from ..data.wording import naming_flags
+from ..estimators.forecasting import Forecaster
 from ..evaluation.predictions import predict_file
 from ..storage.models import load_model
 from .options import add_reading
@@ -46,6 +47,8 @@ def run(
     if out:
         refuse_existing(out, overwrite)
     estimator = load_model(model / "model.npz" if model.is_dir() else model)
+    if isinstance(estimator, Forecaster):
+        raise ValueError(f"{model} is a forecaster: use `ga-elm forecast DATA --load MODEL`")
     with naming_flags():
         options = Options(sheet, encoding, separator, decimal, header, gap_marks(na))
         table, notes = predict_file(estimator, data, options, coverage)

@@ -7,7 +7,16 @@ import pandas as pd
 import pytest
 from sklearn.pipeline import make_pipeline
 
-from ga_elm import ELMClassifier, ELMFitness, ELMRegressor, TableEncoder, load_model, save_model
+from ga_elm import (
+    ELMClassifier,
+    ELMFitness,
+    ELMRegressor,
+    Forecaster,
+    KernelFitness,
+    TableEncoder,
+    load_model,
+    save_model,
+)
 from ga_elm.cli import main
 from ga_elm.data.reading.source import Options
 from ga_elm.evaluation.predictions import predict_file
@@ -66,6 +75,19 @@ def test_intervals_that_cannot_be_given(tmp_path, capsys):
         assert predict(model, table, tmp_path, "--coverage", coverage) == 1
         assert cause in capsys.readouterr().err
         assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_kernel_network_predicts(tmp_path):
+    fitness = KernelFitness(TABLE[["load"]], TARGETS.heat)
+    network = fitness.network(np.zeros(fitness.shape))
+    assert predict(network, TABLE[["load"]], tmp_path) == 0
+    written = pd.read_csv(tmp_path / "out.csv")
+    np.testing.assert_allclose(written["prediction"], network.predict(TABLE[["load"]]))
+
+
+def test_a_forecaster_is_sent_to_its_own_command(tmp_path, capsys):
+    assert predict(Forecaster(2, elm()).fit(TARGETS.heat), TABLE, tmp_path) == 1
+    assert "ga-elm forecast" in capsys.readouterr().err
 
 
 HOURS = pd.Series(pd.date_range("2024-01-10", periods=90, freq="7h")).mask(lambda s: s.index == 3)

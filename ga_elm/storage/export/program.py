@@ -11,6 +11,7 @@ from ...data.encoder import TableEncoder
 from ...data.encoding import default_name
 from ...data.schema import Schema
 from ...estimators.base import ELMBase
+from ...estimators.forecasting import Forecaster
 from ...network.network import Network
 from ...objectives.kernel import KernelNetwork
 from ...runtime.types import Floats, Json
@@ -67,13 +68,17 @@ def make_program(model: Exportable, dtype: str) -> Program:
 
 
 def _parts(model: Exportable) -> tuple[list[TableEncoder], ELMBase | Network | KernelNetwork]:
-    *encoders, predictor = (
-        [step for _, step in model.steps] if isinstance(model, Pipeline) else [model]
-    )
+    encoders = [step for _, step in model.steps[:-1]] if isinstance(model, Pipeline) else []
+    predictor = model[-1] if isinstance(model, Pipeline) else model
+    if isinstance(predictor, Forecaster):
+        raise ValueError(
+            "a Forecaster cannot be exported, because it needs a series' past and not one row of "
+            "inputs; save it, and use `ga-elm forecast DATA --load MODEL`"
+        )
     if not isinstance(predictor, ELMBase | Network | KernelNetwork):
         raise ValueError(
             f"a {type(predictor).__name__} cannot be exported: only ga_elm's regressors, "
-            "classifiers and networks can, which predict from one row of inputs at a time"
+            "classifiers and networks can"
         )
     for encoder in encoders:
         if type(encoder) is not TableEncoder:

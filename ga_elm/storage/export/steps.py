@@ -1,7 +1,6 @@
 """Each kind of step as a formula. A new kind of step needs one entry in `FORMULAS`."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 
 import numpy as np
 
@@ -68,7 +67,8 @@ def _ramps(step: Ramps, x: Vector) -> Vector:
 
 def _sum(step: Sum, x: Vector) -> Vector:
     branches = zip(step.branches, step.shares, strict=True)
-    return reduce(Vector.__add__, [formula(branch, x) * share for branch, share in branches])
+    terms: list[Vector] = [formula(branch, x) * share for branch, share in branches]
+    return sum(terms[1:], start=terms[0])
 
 
 def _split(step: Split, x: Vector) -> Vector:

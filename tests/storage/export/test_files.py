@@ -14,7 +14,7 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from ga_elm import ELMClassifier, ELMRegressor, export_model
+from ga_elm import ELMClassifier, ELMRegressor, Forecaster, export_model
 from ga_elm.network.activations import Activation
 from ga_elm.network.network import Network
 
@@ -92,6 +92,7 @@ def test_refusals_leave_the_file_as_it_was(model, tmp_path):
     y = X[:, 0]
     refused = {
         "activation that is a Python function": ELMRegressor(5, activation=np.sin).fit(X, y),
+        "a Forecaster cannot be exported": Forecaster(3),
         "a Ridge cannot be exported": Ridge().fit(X, y),
         "with a StandardScaler": make_pipeline(StandardScaler(), ELMRegressor(5)).fit(X, y),
     }

@@ -53,6 +53,8 @@ def test_an_estimator(name, task, check):
     model = make_model(name, "classes" in task, random_state=0)
     if "generations" in model.get_params():
         model.set_params(generations=1, population_size=6)
+    if name == "compact-ga-elm":
+        model.set_params(time_limit=1)  # Any front will do.
     model.fit(X * UNITS + 7, y)
     check(model, ROWS * UNITS + 7)
     if name == "compact-ga-elm":
