@@ -194,7 +194,7 @@ def main():
         compact(0).fit(*warm_up)
         ga_elm.GradientELMRegressor().fit(*warm_up)
         run(args, "accuracy", SETS, args.seeds, ["compact"])
-        run(args, "inputs", ["friedman", "interaction"], range(100, 110), ["compact"])
+        run(args, "inputs", ["friedman", "interaction"], range(110, 120), ["compact"])
         kinds = ["nsga2", "random", "random wrapper", "greedy wrapper"]
         run(args, "ablation", ABLATION_SETS, args.ablation_seeds, kinds)
     environment = os.environ | {"PYTHONPATH": args.released}

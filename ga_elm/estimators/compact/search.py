@@ -8,7 +8,7 @@ import numpy as np
 
 from ...network.problem import Problem
 from ...objectives.structure import Candidate, Fold, Genome, StructureFitness, Trainer
-from ...runtime.types import Indices, Mask
+from ...runtime.types import Floats, Indices, Mask
 from ...search.run import Run
 from ..search_losses import RowsLoss
 from ..search_plan import run_search
@@ -25,6 +25,7 @@ _GENERATIONS = 4
 _FOLDS = 4
 _ENOUGH_HELD_ROWS = 1500  # To tell structures apart. Further folds would only take time.
 _LARGEST_FOLD = 5000
+_WEAKEST_INPUTS = 3
 _STEPS_SHARE = 1 / 3  # Of `refine_steps`: no network of the search starts from nothing.
 # Of the parents' C. Without the idle inputs, a network can often do with a lower penalty.
 _C_FACTORS = (0.1, 0.3, 1.0, 3.0, 10.0)
@@ -86,8 +87,29 @@ def search_structures(
     size = settings.search.get("population_size", _POPULATION)
     initial = [genome.encode(each) for each in first_structures(genome, relevance, parents.C, size)]
     run, _ = run_search(fitness, settings.search, rng, defaults, initial, deadline)
-    front = front_of(fitness.candidates.values())
-    return Found(front, choose(front, judge), run, rows.pooled)
+    front, chosen = _pare_down(fitness, judge, relevance)
+    return Found(front, chosen, run, rows.pooled)
+
+
+def _pare_down(
+    fitness: StructureFitness, judge: Judge, relevance: Floats
+) -> tuple[list[Candidate], Candidate]:
+    """The front and the choice, once that has been tried without each of its weakest inputs.
+
+    An idle input costs so little that a short search may never try to do without it.
+    """
+    tried = set()
+    while True:
+        front = front_of(fitness.candidates.values())
+        chosen = choose(front, judge)
+        inputs = chosen.structure.inputs
+        if inputs in tried or len(inputs) == 1:
+            return front, chosen
+        tried.add(inputs)
+        weakest = sorted(inputs, key=lambda number: relevance[number])[:_WEAKEST_INPUTS]
+        genes = np.tile(fitness.genome.encode(chosen.structure), (len(weakest), 1))
+        genes[np.arange(len(weakest)), weakest] = 0
+        fitness.many(genes)
 
 
 def _fold_labels(rows: TrainingRows, settings: Settings, rng: np.random.Generator) -> Indices:
