@@ -12,6 +12,7 @@ _ZONES = (
     *("America/Mexico_City", "Asia/Jerusalem", "Asia/Tehran", "Africa/Cairo"),
 )
 _HOUR = pd.Timedelta(hours=1)
+_MOST_OTHER_GAPS = 0.002  # As a share of the rows.
 
 
 def with_clock_changes(moments: Moments, zone: str | None = None) -> Moments:
@@ -28,7 +29,11 @@ def with_clock_changes(moments: Moments, zone: str | None = None) -> Moments:
     if not (usual <= _HOUR and has_odd_hour):
         return moments
     readings = [moments, *filter(None, (_in_zone(moments, name) for name in _ZONES))]
-    return min(readings, key=lambda one: uneven_steps(one.local if one.utc is None else one.utc))
+    uneven = [uneven_steps(one.local if one.utc is None else one.utc) for one in readings]
+    # Where many steps are missing, one of them falls on some zone's skipped hour by chance.
+    if not local.duplicated().any() and min(uneven) > _MOST_OTHER_GAPS * len(local):
+        return moments
+    return readings[int(np.argmin(uneven))]
 
 
 def uneven_steps(times: pd.Series) -> int:

@@ -74,6 +74,12 @@ def test_a_missing_hour_at_another_time_is_a_missing_step():
     assert load_series(table_on(times).drop(index=300)).table.y.isna().sum() == 1
 
 
+def test_one_of_many_missing_hours_is_no_clock_change():
+    times = pd.date_range("2021-03-01", "2021-04-20", freq="h")
+    missing = [times.get_loc("2021-03-28 02:00"), *range(10, 500, 25)]
+    assert load_series(table_on(times).drop(index=missing)).length == len(times)
+
+
 def test_times_that_jitter():
     seconds = 600 * np.arange(300) + np.random.default_rng(0).integers(-20, 20, 300)
     series = load_series(table_on(pd.to_datetime(seconds + 10**9, unit="s")).drop(index=7))
