@@ -1,6 +1,7 @@
 """How much each member counts, judged by forecasts of rows that it had not seen."""
 
 import numpy as np
+from scipy import stats
 from scipy.optimize import nnls
 
 from ...runtime.types import Floats
@@ -8,6 +9,7 @@ from .history import step_bands
 
 # The prior weighs as much as so many held-out horizons that do not overlap.
 _PRIOR_HORIZONS = 35
+_TESTED_LAGS = 10
 _SUM_WEIGHT = 1e3  # Of the equation that makes the shares add up to 1.
 _RIDGE = 0.03  # Members that are about as good as each other share the weight.
 
@@ -67,6 +69,22 @@ def lead_in_standard_errors(errors: Floats, rival_errors: Floats, horizons: floa
     means = np.array([part.mean() for part in np.array_split(gains, stretches)])
     error = means.std(ddof=1) / np.sqrt(stretches)
     return float(means.mean() / error) if error else 0.0
+
+
+def dependence_of_changes(y: Floats) -> float:
+    """−log₁₀ of the p that the changes are independent, as a random walk's are.
+
+    This is Ljung and Box's test (1978) on ranks, which a few large changes cannot mask.
+    """
+    ranks = stats.rankdata(np.diff(y[~np.isnan(y)]))
+    ranks -= ranks.mean()
+    count = len(ranks)
+    lags = np.arange(1, min(_TESTED_LAGS, count // 5) + 1)
+    if len(lags) == 0 or not ranks.any():
+        return 0.0
+    correlations = np.array([ranks[lag:] @ ranks[:-lag] for lag in lags]) / (ranks @ ranks)
+    statistic = count * (count + 2) * np.sum(correlations**2 / (count - lags))
+    return float(-stats.chi2.logsf(statistic, len(lags)) / np.log(10))
 
 
 def ramp(values: Floats | float, start: float, end: float) -> Floats:

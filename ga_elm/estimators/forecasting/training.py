@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator
 
 from ...runtime.types import Floats, Indices
 from .bands import Bands, change_sizes
-from .blend import blend_shares, blended, lead_in_standard_errors, ramp
+from .blend import blend_shares, blended, dependence_of_changes, lead_in_standard_errors, ramp
 from .folds import Fold, make_folds
 from .guard import Guard
 from .history import History, last_season, thinned
@@ -33,6 +33,7 @@ _MOST_NAIVE_ORIGINS = 5000
 # The blend replaces the last value between these levels of evidence. Chance seldom reaches the
 # first, although the members were chosen on the same rows.
 _CHI_SQUARED = (11.0, 16.0)
+_DEPENDENCE = (3.0, 4.0)  # A p from 0.001 to 0.0001.
 _STANDARD_ERRORS = (3.2, 4.2)
 
 
@@ -157,6 +158,7 @@ def _shares(stage: _Stage, history: History, origins: Indices, errors: Floats) -
     trust = max(
         float(ramp(smoothers[-1].evidence(history), *_CHI_SQUARED)),
         float(ramp(max(over_all_steps, at_first_step), *_STANDARD_ERRORS)),
+        float(ramp(dependence_of_changes(history.y), *_DEPENDENCE)),
     )
     shares *= trust
     shares[0] += 1 - trust

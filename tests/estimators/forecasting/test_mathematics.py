@@ -6,7 +6,7 @@ import pytest
 from scipy.signal import lfilter
 from sklearn.linear_model import Ridge
 
-from ga_elm.estimators.forecasting.blend import blend_shares
+from ga_elm.estimators.forecasting.blend import blend_shares, dependence_of_changes
 from ga_elm.estimators.forecasting.history import History, fading_mean, last_season, trailing_mean
 from ga_elm.estimators.forecasting.pattern import Pattern, waves
 from ga_elm.estimators.forecasting.smoothing import Smoother
@@ -76,6 +76,12 @@ def test_lag_fitness_is_the_held_out_error_of_ridge_regression():
     predicted = Ridge(3.0 * 60, fit_intercept=False).fit(used[:60], Y[:60]).predict(used[60:])
     expected = np.square(predicted - Y[60:]).sum() / np.square(Y[60:]).sum() * 1.02
     assert fitness(np.array([1.0, 0, 1, 1])) == pytest.approx(expected)
+
+
+def test_large_changes_do_not_mask_dependence():
+    jumps = 500 * (np.arange(300) % 100 == 50)
+    assert dependence_of_changes((VALUES + jumps).cumsum()) < 2
+    assert dependence_of_changes(VALUES + jumps.cumsum()) > 6
 
 
 def test_independent_members_are_weighted_by_their_precision():
