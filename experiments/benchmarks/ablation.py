@@ -1,77 +1,112 @@
-"""What each ingredient of the default GA-ELM adds, on test rows."""
+"""What each member and each gene of the default GA-ELM adds, on test rows."""
 
 import argparse
-from contextlib import nullcontext
-from unittest.mock import patch
+import time
+from dataclasses import replace
+from functools import partial
 
-import accuracy
 import datasets
 import numpy as np
 import pandas as pd
+from scipy.stats import gmean
 from sklearn.datasets import make_friedman1
+from sklearn.metrics import log_loss, root_mean_squared_error
+from sklearn.model_selection import train_test_split
 
-from ga_elm.data.scaling import Ranking
-from ga_elm.estimators import hybrid
-from ga_elm.objectives import recipe
+import ga_elm
+from ga_elm.estimators.default.model import MEMBERS, fit_default
+from ga_elm.estimators.genetic import METHODS
+from ga_elm.objectives.kernel import SharedGenes
 
-BLEND_SHARES = hybrid.blend_shares
-
-
-def without_member(index):
-    def shares(members, problem):
-        return np.insert(BLEND_SHARES(members[:index] + members[index + 1 :], problem), index, 0)
-
-    return patch.object(hybrid, "blend_shares", shares)
+SETS = ("yacht", "airfoil", "wine_red", "abalone", "vehicle", "australian", "friedman", "wide")
+GENES = SharedGenes._fields
 
 
-def redraw(individual, toolbox):
-    return (toolbox.individual(),)
+def without_member(name):
+    METHODS[name] = partial(fit_default, kinds={k: v for k, v in MEMBERS.items() if k != name})
+    return {"method": name}
 
 
-# Settings and a patch. Where a search remains, it scores as many recipes as the default's.
+def with_genes(*free):
+    """The default's GA, with the other genes held where they leave the gradients' settings be."""
+    held = np.array([-1.0 if gene == "shape" else 0.0 for gene in GENES])
+    is_free = np.isin(GENES, free)
+    bounds = np.where(is_free, -1, held), np.where(is_free, 1, held)
+
+    def method(rows, settings, rng):
+        return fit_default(rows, replace(settings, search={"bounds": bounds}), rng)
+
+    METHODS[" ".join(free) or "none"] = method
+    return {"method": " ".join(free) or "none"}
+
+
+METHODS["no recall"] = partial(fit_default, recalls=False)
 VARIANTS = {
-    "default": ({}, None),
-    "no selection": ({"selection": "random"}, None),
-    "no crossover": ({"crossover": "none"}, None),
-    "random search": ({"crossover": "none", "mutation": redraw}, None),
-    "no small networks, longer search": ({"refine_steps": 0, "generations": 20}, None),
-    "no wide layer, longer refinement": (
-        {"generations": 0, "refine_steps": 240},
-        without_member(0),
-    ),
-    "no linear part": ({}, without_member(1)),
-    "no ranks": ({}, patch.object(Ranking, "apply", lambda self, X: X)),
-    "no lone merits": ({}, patch.object(recipe, "_lone_merits", lambda problem, features: 0)),
+    "default": {},
+    **{f"no {name}": without_member(name) for name in MEMBERS},
+    "no recall of repeats": {"method": "no recall"},
+    "no evolution": with_genes(),
+    "random search": {"algorithm": "random"},
+    "no crossover": {"crossover": "none"},
+    **{
+        f"no {gene} gene": with_genes(*(other for other in GENES if other != gene))
+        for gene in GENES
+    },
 }
 
 
 def load(folder, name, seed):
-    if name != "friedman":
-        return datasets.random_split(folder, name, seed)
-    X, y = make_friedman1(2500, 30, noise=1, random_state=seed)  # Five of thirty inputs matter.
-    return X[:500], X[500:], y[:500], y[500:]
+    if name == "friedman":  # Five of thirty inputs matter.
+        X, y = make_friedman1(2500, 30, noise=1, random_state=seed)
+        return train_test_split(X, y, train_size=300, random_state=seed)
+    if name == "wide":  # Two of a thousand.
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(1150, 1000))
+        y = 2 * np.sin(X[:, 0]) + X[:, 1] ** 2 + 0.5 * rng.normal(size=len(X))
+        return train_test_split(X, y, train_size=150, random_state=seed)
+    X, y = datasets.load(folder, name)
+    labels = y if name in datasets.SETS["classification"] else None
+    return train_test_split(X, y, test_size=1 / 3, random_state=seed, stratify=labels)
+
+
+def measure(settings, classes, split, seed):
+    X, X_test, y, y_test = split
+    model = (ga_elm.GAELMClassifier if classes else ga_elm.GAELMRegressor)(
+        random_state=seed, **settings
+    )
+    start = time.process_time()
+    model.fit(X, y)
+    seconds = time.process_time() - start
+    if classes:
+        return log_loss(y_test, model.predict_proba(X_test)), seconds
+    return root_mean_squared_error(y_test, model.predict(X_test)), seconds
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
-    parser.add_argument("--seeds", type=int, nargs="+", default=range(100, 105))
-    parser.add_argument("--sets", nargs="+", default=[*datasets.SETS["regression"][:6], "friedman"])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101])
+    parser.add_argument("--sets", nargs="+", default=SETS)
     args = parser.parse_args()
     rows = []
     for name in args.sets:
+        classes = name in datasets.SETS["classification"]
         for seed in args.seeds:
             split = load(args.folder, name, seed)
-            for label, (settings, change) in VARIANTS.items():
-                model = accuracy.make_model("GA-ELM", "regression", seed).set_params(**settings)
-                with change or nullcontext():
-                    rows.append((label, name, *accuracy.measure(model, "regression", split)))
-    means = pd.DataFrame(rows, columns=["variant", "set", "rmse", "seconds"])
+            if not rows:
+                measure({}, classes, split, seed)  # Compiles.
+            rows += [
+                (label, name, *measure(v, classes, split, seed)) for label, v in VARIANTS.items()
+            ]
+    means = pd.DataFrame(rows, columns=["variant", "set", "error", "seconds"])
     means = means.groupby(["variant", "set"], sort=False).mean()
-    ratios = (means / means.loc["default"]).unstack()
-    overall = {kind: np.exp(np.log(ratios[kind]).mean(axis=1)) for kind in ("rmse", "seconds")}
-    print("As ratios to the default's, with geometric means:")
-    print(ratios.rmse.assign(**overall).round(3).to_string())
+    errors, seconds = (means[column].unstack(sort=False) for column in means)
+    errors /= errors.loc["default"]
+    seconds /= seconds.loc["default"]
+    print("Test RMSE or log loss, and processor time, as ratios to the default's:")
+    print(
+        errors.assign(all=gmean(errors, axis=1), time=gmean(seconds, axis=1)).round(3).to_string()
+    )
 
 
 if __name__ == "__main__":

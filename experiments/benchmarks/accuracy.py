@@ -18,6 +18,7 @@ from sklearn import ensemble, linear_model, neural_network, svm
 from sklearn.exceptions import ConvergenceWarning
 
 RIVALS = ["linear", "SVM", "forest", "boosting", "MLP", "CatBoost"]
+TAKE_TABLES = ["GA-ELM", "CatBoost"]
 INTELELM = ["IntelELM", "IntelELM tuned"]
 # One test row moves a small set's error rate by a point or two, so classes need more splits.
 SEEDS = {"regression": range(100, 105), "classification": range(100, 120)}
@@ -45,11 +46,6 @@ def make_model(name, task, seed):
         import ga_elm
 
         return getattr(ga_elm, f"GAELM{kind}")(random_state=seed)
-    if name == "CatBoost":
-        import catboost
-
-        quiet = {"verbose": False, "allow_writing_files": False}
-        return getattr(catboost, f"CatBoost{kind}")(random_seed=seed, **quiet)
     linear, kernel = {
         "regression": (linear_model.RidgeCV(np.logspace(-6, 4, 21)), svm.SVR()),
         "classification": (linear_model.LogisticRegression(max_iter=1000), svm.SVC()),
@@ -63,10 +59,15 @@ def make_model(name, task, seed):
     }[name]
 
 
-def measure(model, task, split):
+def measure(name, task, split, seed):
     """Test RMSE or test error in percent, and the seconds that the fit took."""
     X_train, X_test, y_train, y_test = split
     regression = task == "regression"
+    if name == "CatBoost":
+        kind = "Regressor" if regression else "Classifier"
+        model, X_train, X_test = datasets.catboost_on(kind, X_train, X_test, seed)
+    else:
+        model = make_model(name, task, seed)
     start = time.perf_counter()
     model.fit(X_train, (y_train - y_train.mean()) / y_train.std() if regression else y_train)
     seconds = time.perf_counter() - start
@@ -85,14 +86,15 @@ def run(folder, out, models, seeds):
     warm = set()
     for task, names in datasets.SETS.items():
         for seed, name in itertools.product(seeds[task], names):
-            split = datasets.random_split(folder, name, seed)
             for model in models:
                 if (name, seed, model) in done or (model in INTELELM and task != "regression"):
                     continue
+                form = datasets.as_it_is if model in TAKE_TABLES else datasets.prepare
+                split = datasets.random_split(folder, name, seed, form)
                 if model not in warm:  # Imports and compilation are not the fit.
-                    measure(make_model(model, task, seed), task, split)
+                    measure(model, task, split, seed)
                     warm.add(model)
-                error, seconds = measure(make_model(model, task, seed), task, split)
+                error, seconds = measure(model, task, split, seed)
                 with out.open("a") as file:
                     print(task, name, seed, model, error, seconds, sep=",", file=file)
 
@@ -124,7 +126,7 @@ def report(scores, seeds):
 def report_standard_splits(folder):
     for name, published in PUBLISHED.items():
         errors = [
-            measure(make_model("GA-ELM", "regression", seed), "regression", split)[0]
+            measure("GA-ELM", "regression", split, seed)[0]
             for seed, split in enumerate(datasets.standard_splits(folder, name))
         ]
         spread = np.std(errors, ddof=1) / np.sqrt(len(errors))

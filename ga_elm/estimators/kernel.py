@@ -56,7 +56,7 @@ class _Kernel(ELMBase):
 class KernelELMRegressor(_Kernel, Regressor):
     """A kernel ELM for regression, with a relevance for each input.
 
-    It is exact up to 4,096 rows. Beyond, it is reduced, and learns from at most 120,000 rows. Its
+    It is exact up to 3,200 rows. Beyond, it is reduced, and learns from at most 120,000 rows. Its
     neurons are centred on training rows, so the model holds their scaled inputs.
 
     Parameters

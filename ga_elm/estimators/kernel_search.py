@@ -30,6 +30,7 @@ SEARCH_LOSS = "Held-out RMSE of the kernel's settings"
 # outputs are honest, and the folds' networks are averaged.
 _FEW_ROWS = 1200
 _FOLDS = 4
+_VERY_FEW_ROWS = 600  # With more than this, half of the folds will do.
 _DESCENTS = 2  # With more rows, so many descents on all rows are averaged into one setting.
 _GRADIENT_STEPS = 30
 _POPULATION = 10
@@ -79,7 +80,8 @@ def find_kernel(
     descent = _Descent(features, fixed, started + _GRADIENT_TIME * seconds)
     by_fold = 1 < len(X) < _FEW_ROWS
     if by_fold:
-        trials = _fold_trials(problem, folds, descent, rng)
+        count = _FOLDS if len(X) < _VERY_FEW_ROWS or rows.ordered else _FOLDS // 2
+        trials = _fold_trials(problem, folds, min(count, len(X)), descent, rng)
     else:
         trials = _shared_trials(problem, rows.ordered, descent, rng)
     tuning = KernelTuning(trials, fixed)
@@ -105,9 +107,9 @@ def find_kernel(
         return fit
 
     fits = thread_map(solve, range(len(solved)))
-    unseen = (
-        np.choose(folds[:, None], [fit.left_out for fit in fits]) if by_fold else fits[0].left_out
-    )
+    unseen = np.mean([fit.left_out for fit in fits], axis=0)
+    for fold, fit in enumerate(fits if by_fold else ()):
+        unseen[folds == fold] = fit.left_out[folds == fold]
     networks = Sum.of(*[(fit.step,) for fit in fits], share=1 / len(fits))
     add_mean = Linear(np.eye(len(mean)), mean)
     return FoundKernel(Sum.of((networks, add_mean)), unseen + mean, run)
@@ -127,10 +129,10 @@ class _Descent(NamedTuple):
 
 
 def _fold_trials(
-    problem: Problem, folds: Indices, descent: _Descent, rng: np.random.Generator
+    problem: Problem, folds: Indices, count: int, descent: _Descent, rng: np.random.Generator
 ) -> list[Trial]:
-    """For each fold, settings that are learnt without it, and tried on it."""
-    generators = rng.spawn(folds.max() + 1)
+    """For the first `count` folds, settings that are learnt without it, and tried on it."""
+    generators = rng.spawn(count)
 
     def trial(fold: int) -> Trial:
         training = problem.take(folds != fold)

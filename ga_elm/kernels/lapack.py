@@ -70,7 +70,9 @@ class Cholesky:
     def inverse_factor(self) -> Floats:
         """L⁻¹."""
         size = self._size
-        inverse = np.tril(self._matrix[:size, :size])
+        inverse = np.zeros((size, size))
+        # Several times as fast as `np.tril`. It reports no failure, and ignores that argument.
+        _call("dlacpy", UPPER, size, size, self._matrix, self._stride, inverse, size)
         _call("dtrtri", UPPER, _NON_UNIT, size, inverse, size)
         return inverse
 

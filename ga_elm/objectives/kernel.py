@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -100,7 +101,8 @@ class Fixed(NamedTuple):
         return settings._replace(shape=self.shape or settings.shape, log_noise=log_noise)
 
 
-class Trial(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Trial:
     """Some settings to start from, and rows to try them on. Their targets are centred."""
 
     basis: Basis
@@ -109,15 +111,23 @@ class Trial(NamedTuple):
     held_out: Problem
 
     def loss(self, settings: KernelSettings) -> float:
-        X = np.vstack([self.training.X, self.held_out.X])
         count = len(self.training.X)
-        points = self.basis.to_points(settings).apply(X)
-        vectors = self.basis.additive(X, settings)
+        points = self.basis.to_points(settings).apply(self._X)
+        vectors = self._ramps * self.basis.amplitudes(settings)
         K = kernel_matrix(points, points[:count], settings.shape)
         K += vectors @ vectors[:count].T
+        K += 1
         alpha = KernelReadout(K[:count], self.training).coefficients(settings.ridge)
         _, Y, weights, tau = self.held_out
         return root_loss(Y - K[count:] @ alpha, tau, weights)
+
+    @cached_property
+    def _X(self) -> Floats:
+        return np.vstack([self.training.X, self.held_out.X])
+
+    @cached_property
+    def _ramps(self) -> Floats:
+        return self.basis.ramps.apply(self._X) - self.basis.ramp_means
 
 
 class KernelTuning(BatchObjective):
@@ -171,7 +181,7 @@ class KernelFitness(Objective):
         Standardised inputs.
     y : array of shape (n,) or (n, outputs)
     n_hidden : int, optional
-        The most centres in `network`. By default every row is one, up to 4,096 rows.
+        The most centres in `network`. By default every row is one, up to 3,200 rows.
     C : positive float, optional
         Fixes the readout's C, which otherwise evolves.
     kernel : {"auto", "rbf", "matern", "laplace"}, default="auto"

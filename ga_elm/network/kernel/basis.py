@@ -115,8 +115,10 @@ class Basis:
 
     def additive(self, X: Floats, settings: KernelSettings) -> Floats:
         """The rows' vectors p, with the kernel's constant as a last entry of 1."""
-        vectors = np.ones((len(X), len(self.ramp_means) + 1))
-        vectors[:, :-1] = (self.ramps.apply(X) - self.ramp_means) * self.amplitudes(settings)
+        vectors = np.empty((len(X), len(self.ramp_means) + 1), order="F")
+        np.subtract(self.ramps.apply(X), self.ramp_means, out=vectors[:, :-1])
+        vectors[:, :-1] *= self.amplitudes(settings)
+        vectors[:, -1] = 1
         return vectors
 
 

@@ -22,7 +22,7 @@ from ..steps import Linear, Split, Step, Sum
 from .basis import Basis, KernelSettings
 from .neurons import Radial, kernel_matrix
 
-MOST_EXACT_ROWS = 4096
+MOST_EXACT_ROWS = 3200
 MOST_ROWS = 120_000  # Of more, an evenly spaced sample is used.
 _REDUCED_CENTRES = 600
 _PATCH_ROWS = 1500

@@ -20,6 +20,8 @@ from .expectile import WeightedFit, fit_expectile
 _BLOCK_ROWS = 1024  # H exists only a block at a time.
 _PARTS = 4  # Fixed, so that sums keep their order whatever the thread count.
 _LEAST_DIVISOR = 1e-9
+# With more, leverages average under 3%, and that bound stands in for each: they cost a second fit.
+_ROWS_PER_NEURON_FOR_MEAN = 40
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,9 @@ class ReducedReadout:
         return _ReducedFit(beta, ridge * self._penalty @ beta, residuals, weights, factor)
 
     def _leverages(self, fit: _ReducedFit) -> Floats:
+        rows = len(fit.weights)
+        if rows > _ROWS_PER_NEURON_FOR_MEAN * len(self._penalty):
+            return np.full(rows, len(self._penalty) / rows)
         whitening = fit.factor.inverse_factor().T
 
         def of_block(block: slice) -> Floats:
