@@ -42,7 +42,7 @@ def error(metric, y, predicted):
 
 def mixed_cases(folder):
     for path in sorted(Path(folder).glob("mixed/*/*.csv")):
-        X, y = datasets.load(folder, path.stem)
+        _, y = datasets.load(folder, path.stem)
         classes = path.parent.name == "classification"
         for seed in range(FIRST_SEED, FIRST_SEED + (3 if len(y) < SMALL_TABLE else 1)):
             rows = np.arange(len(y))
