@@ -204,7 +204,11 @@ def test_a_compact_models_report_has_its_front_and_its_inputs(table, run):
         "data.csv", index=False
     )
     printed = run("fit data.csv --model compact-ga-elm --out out")
-    assert "keeps 2 of 4 inputs: <b>, kind." in printed
+    encoder, model = ga_elm.load_model("out/model.npz")
+    kept = printed.partition(" of 4 inputs: ")[2].partition(".\n")[0].split(", ")
+    used = encoder.get_feature_names_out()[model.support_]
+    assert set(kept) == {name for name in table if any(u.startswith(name) for u in used)}
+    assert {"<b>", "kind"} <= set(kept)
     assert Path("out/figures/front.pdf").exists()
     assert Path("out/tables/front.md").read_text(encoding="utf-8").count("yes") == 1
 

@@ -61,3 +61,13 @@ def test_axes_name_the_loss_and_the_target(study):
     logs = study(datasets="diabetes", repeats=1).logs("diabetes")
     ax = ga_elm.plot_convergence(logs, ax=new_figure()[1])
     assert ax.get_ylabel() == "Training RMSE of target"
+
+
+def test_an_interrupted_study_says_so(study):
+    folder = study(repeats=1).folder
+    records = sorted(folder.glob("runs/*/*/0.json"))
+    records.pop().unlink()
+    assert ga_elm.Study(folder).verdict().startswith("The study is unfinished")
+    for record in records:
+        record.unlink()
+    assert "No run finished" in ga_elm.Study(folder).report().read_text(encoding="utf-8")
