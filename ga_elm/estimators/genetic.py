@@ -116,6 +116,8 @@ class _Genetic(ELMBase):
         self.history_.attrs["labels"] = {"best": evolved.search_loss}
 
     def _settings(self, rows: TrainingRows, started: float) -> Settings:
+        if self.n_hidden is not None:
+            check_integer("n_hidden", self.n_hidden, 1)
         check_integer("refine_steps", self.refine_steps, 0)
         if self.time_limit is not None:
             check_number("time_limit", self.time_limit, 0, np.inf, "()")
@@ -173,7 +175,7 @@ class GAELMRegressor(_Genetic, Regressor):
     Parameters
     ----------
     n_hidden : int, optional
-        The neurons of the classic network or of the hybrid's wide layer; the most of a compact one.
+        The neurons of the classic network or the most in a compact one or in a hybrid's member.
     method : {"hybrid", "classic", "compact"}, default="hybrid"
         "classic" evolves the input weights of one network. "hybrid" predicts best: it blends
         several kinds of hidden layer. "compact" evolves which inputs and how many neurons.

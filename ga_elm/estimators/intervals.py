@@ -7,7 +7,7 @@ of R. F. Barber et al., "Predictive inference with the jackknife+", 2021.
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -88,8 +88,8 @@ def learn_intervals(
     W[::2, X.shape[1] : -1] *= np.sqrt(features.shape[1])
     taught = errors.clip(max=np.quantile(errors, _LARGEST_TAUGHT, axis=0))
     groups = np.unique(rows.groups[known], return_inverse=True)[1]
-    error_rows = replace(
-        rows, whole=Problem(scaling.apply(features), taught, weights), groups=groups
+    error_rows = TrainingRows(
+        Problem(scaling.apply(features), taught, weights), groups, rows.inputs, rows.ordered
     )
     layer = Layer(W, Activation("tanh"), intercept=True)
     ridge = _CONSTANT_RIDGE if len(known) < _LEAST_ROWS_FOR_SIZES else None

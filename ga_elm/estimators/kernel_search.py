@@ -80,30 +80,30 @@ def find_kernel(
     descent = _Descent(features, fixed, started + _GRADIENT_TIME * seconds)
     by_fold = 1 < len(X) < _FEW_ROWS
     if by_fold:
-        count = _FOLDS if len(X) < _VERY_FEW_ROWS or rows.ordered else _FOLDS // 2
-        trials = _fold_trials(problem, folds, min(count, len(X)), descent, rng)
+        count = _FOLDS if len(X) < _VERY_FEW_ROWS or not rows.leaves_one_out else _FOLDS // 2
+        trials = _fold_trials(problem, folds, min(count, folds.max() + 1), descent, rng)
     else:
-        trials = _shared_trials(problem, rows.ordered, descent, rng)
+        trials = _shared_trials(problem, None if rows.leaves_one_out else folds, descent, rng)
     tuning = KernelTuning(trials, fixed)
     first_genes = _first_genes(request.search.get("population_size", _POPULATION), rng)
     deadline = started + _SEARCH_TIME * seconds
     run, _ = run_search(tuning, request.search, rng, _SEARCH, first_genes, deadline)
 
     solved = trials if by_fold else trials[:1]
-    solves = len(solved) + (_FOLDS if rows.ordered else 0)
+    solves = len(solved) + (0 if rows.leaves_one_out else _FOLDS)
     most_rows = affordable_rows((request.deadline - time.perf_counter()) / solves)
 
     def solve(number: int) -> KernelFit:
         trial = trials[number]
         settings = tuning.settings(trial, run.weights)
         fit = fit_kernel(trial.basis, settings, problem, request.n_hidden, most_rows)
-        # Leaving out one row at a time would leave its neighbours in time to give it away.
-        for fold in ([number] if by_fold else np.unique(folds)) if rows.ordered else ():
+        if rows.leaves_one_out or not folds.any():
+            return fit
+        for fold in [number] if by_fold else np.unique(folds):
             held = folds == fold
-            if not held.all():
-                others = problem.take(~held)
-                without = fit_kernel(trial.basis, settings, others, request.n_hidden, most_rows)
-                fit.left_out[held] = apply_steps([without.step], X[held])
+            others = problem.take(~held)
+            without = fit_kernel(trial.basis, settings, others, request.n_hidden, most_rows)
+            fit.left_out[held] = apply_steps([without.step], X[held])
         return fit
 
     fits = thread_map(solve, range(len(solved)))
@@ -145,9 +145,12 @@ def _fold_trials(
 
 
 def _shared_trials(
-    problem: Problem, ordered: bool, descent: _Descent, rng: np.random.Generator
+    problem: Problem, folds: Indices | None, descent: _Descent, rng: np.random.Generator
 ) -> list[Trial]:
-    """One setting for all rows, tried on a random sample and on patches of near rows."""
+    """One setting for all rows, tried on a random sample and on patches of near rows.
+
+    Rows that must stay in their `folds` are tried across those instead.
+    """
     basis = Basis.of(problem, descent.features)
     found = thread_map(lambda own: descent.settings(basis, problem, own), rng.spawn(_DESCENTS))
     settings = KernelSettings(
@@ -157,9 +160,10 @@ def _shared_trials(
         float(np.mean([each.log_noise for each in found])),
     )
     trials = []
-    for as_patches in False, not ordered:
+    for as_patches in False, folds is None:
         sample = sample_rows(basis, settings, problem, rng, as_patches, TRIAL_ROWS + HELD_OUT_ROWS)
-        sample = np.sort(sample) if ordered else sample  # The earlier rows predict the later ones.
+        if folds is not None:
+            sample = sample[np.lexsort((sample, folds[sample]))]
         count = min(TRIAL_ROWS, len(sample) // 2)
         training = problem.take(sample[: max(1, count)])  # A single row stands in for itself.
         trials.append(Trial(basis, settings, training, problem.take(sample[count:])))

@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..data.splitting import deal_folds
 from ..network.layer import Layer
 from ..network.network import Network
 from ..network.problem import LEAST_SQUARES, Problem, expectile_weights
 from ..network.readouts import SpectralReadout
-from ..runtime.types import Floats
+from ..runtime.types import Floats, Indices
 from .training import TrainingRows
 
 TIME_FOLDS = 6  # Long runs, so that few held-out rows have a neighbour among the others.
@@ -27,14 +26,15 @@ class RidgeFit(NamedTuple):
 def fit_ridge(layer: Layer, rows: TrainingRows, ridge: float | None = None) -> RidgeFit:
     """Solve the readout. With no `ridge`, take the one with the least held-out squared error.
 
-    Groups are left out one at a time or, in time order, in a few long runs.
+    Groups are left out one at a time or, where they would give each other away, in a few folds.
     """
     whole = SpectralReadout(layer, rows.whole)
     pooled = whole if rows.pooled is rows.whole else SpectralReadout(layer, rows.pooled)
-    if rows.ordered and len(rows.groups) > 1:
+    if not rows.leaves_one_out and rows.groups.any():
+        folds = rows.folds(TIME_FOLDS, np.random.default_rng(0))  # Such folds are not drawn.
         if ridge is None:
-            ridge = _best_in_time_folds(layer, rows.pooled, pooled.ridges)
-        unseen = _time_fold_outputs(layer, rows.pooled, np.array([ridge]))[0]
+            ridge = _best_in_folds(layer, rows.pooled, folds, pooled.ridges)
+        unseen = _fold_outputs(layer, rows.pooled, folds, np.array([ridge]))[0]
     else:
         if ridge is None:
             ridge = pooled.best_ridge_by_leave_one_out()
@@ -59,15 +59,14 @@ def clearly_better(outputs: Floats, simpler: Floats, rows: TrainingRows) -> bool
     return len(gains) > 0 and bool(gains.sum() > errors * np.sqrt(len(gains)) * gains.std())
 
 
-def _best_in_time_folds(layer: Layer, problem: Problem, ridges: Floats) -> float:
-    errors = _time_fold_outputs(layer, problem._replace(tau=LEAST_SQUARES), ridges)
+def _best_in_folds(layer: Layer, problem: Problem, folds: Indices, ridges: Floats) -> float:
+    errors = _fold_outputs(layer, problem._replace(tau=LEAST_SQUARES), folds, ridges)
     errors -= problem.Y
     return float(ridges[np.einsum("rno,rno,n->r", errors, errors, problem.weights).argmin()])
 
 
-def _time_fold_outputs(layer: Layer, problem: Problem, ridges: Floats) -> Floats:
-    """Each run's outputs from the fit to the other runs, of shape (ridges, rows, outputs)."""
-    folds = deal_folds(np.arange(len(problem.X)), TIME_FOLDS, None)
+def _fold_outputs(layer: Layer, problem: Problem, folds: Indices, ridges: Floats) -> Floats:
+    """Each fold's outputs from the fit to the others, of shape (ridges, rows, outputs)."""
     outputs = np.empty((len(ridges), *problem.Y.shape))
     for fold in np.unique(folds):
         held = folds == fold

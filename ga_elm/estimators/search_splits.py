@@ -38,6 +38,10 @@ class SplitRows(TrainingRows):
     splits: list[Split] = field(kw_only=True)
     blocks: Indices = field(kw_only=True)
 
+    @property
+    def leaves_one_out(self) -> bool:
+        return False
+
     def folds(self, count: int, rng: np.random.Generator) -> Indices:
         """Up to `count` folds that keep each block together, and the blocks in their order."""
         blocks = self.blocks[np.unique(self.groups, return_index=True)[1]]

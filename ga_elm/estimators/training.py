@@ -46,6 +46,11 @@ class TrainingRows:
         targets = group_expectiles(Y, weights, self.groups, tau)
         return Problem(X[firsts], targets, np.add.reduceat(weights, firsts), tau)
 
+    @property
+    def leaves_one_out(self) -> bool:
+        """Whether a pooled row may be held out alone, or else only with the rest of its fold."""
+        return not self.ordered
+
     def folds(self, count: int, rng: np.random.Generator) -> Indices:
         """The fold of each pooled row."""
         return deal_folds(np.arange(len(self.pooled.X)), count, None if self.ordered else rng)

@@ -17,7 +17,6 @@ from ...network.network import Network
 from ...network.problem import Problem
 from ...network.readouts import check_size
 from ...objectives.structure import Candidate, Trainer
-from ...runtime.checks import check_integer
 from ...runtime.threads import thread_map
 from ...runtime.types import Floats, Mask
 from ..fold_networks import MOST_ROWS, training_loss
@@ -89,8 +88,6 @@ def fit_compact(rows: TrainingRows, settings: Settings, rng: np.random.Generator
 
 
 def _check(settings: Settings, rows: TrainingRows) -> None:
-    if settings.n_hidden is not None:
-        check_integer("n_hidden", settings.n_hidden, 1)
     check_size(settings.n_hidden or MOST_NEURONS, 2 * rows.whole.X.size, copies=32)
     if "encoding" in settings.search:
         raise ValueError("method='compact' has an encoding of its own; leave encoding at None")

@@ -25,6 +25,7 @@ _FEWEST_LEVELS = 4  # A path that time cuts shorter than this is still all but l
 def fit_small_networks(task: Task) -> Member | None:
     settings = task.settings
     X = task.rows.pooled.X
+    activation = Activation(settings.activation, _P if settings.p is None else settings.p)
     if settings.refine_steps == 0 or len(X) < _FEWEST_ROWS_PER_COLUMN * X.shape[1]:
         return None
     stretch = task.features.unit_indicators(X, np.arange(X.shape[1]))
@@ -32,7 +33,6 @@ def fit_small_networks(task: Task) -> Member | None:
     rows = replace(rows, classes=False)  # Least squares on the codes is compiled, and as good here.
     neurons = _NEURONS if len(X) < _MANY_ROWS else _NEURONS_FOR_MANY_ROWS
     neurons = min(neurons, settings.n_hidden or neurons)
-    activation = Activation(settings.activation, _P if settings.p is None else settings.p)
     folds = FoldNetworks(rows, task.folds, neurons, activation)
     steps = math.ceil(_STEPS_PER_LEVEL * settings.refine_steps)
     if task.deadline < math.inf and not _has_time(folds, _FEWEST_LEVELS * steps, task):
