@@ -1,4 +1,4 @@
-"""A kernel ELM whose settings are found for it: by gradients where they have one, else by evolution.
+"""Finds a kernel ELM's settings: by gradients where they have one, and else by evolution.
 
 The relevances follow the gradient of the evidence. The kernel's shape and the number of inputs have
 no gradient, so a GA chooses those on held-out rows, with the few settings that must change to suit.

@@ -90,7 +90,7 @@ def group_expectiles(Y: Floats, weights: Floats, groups: Indices, tau: float) ->
 
 
 def balancing_step(steps: tuple[Step, ...], rows: Problem) -> Linear:
-    """The shift that makes a sum of expectile fits, which is not quite one, balance its residuals."""
+    """The shift that balances the residuals: a sum of expectile fits is not quite one itself."""
     residuals = rows.Y - apply_steps(steps, rows.X)
     one_group = np.zeros(len(residuals), np.intp)
     (shifts,) = group_expectiles(residuals, rows.weights, one_group, rows.tau)
