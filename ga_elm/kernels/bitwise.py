@@ -11,7 +11,7 @@ from numpy import uint64
 from numpy.typing import NDArray
 
 from ..runtime.types import Floats, Indices
-from .compiled import inlined, kernel
+from .compiled import allocating_kernel, inlined, kernel
 from .draws import below, gap, happens, random_word
 
 Bits: TypeAlias = NDArray[np.uint8]
@@ -41,7 +41,7 @@ def read_levels(packed: Bits, bits: int, gray: bool, levels: Indices) -> None:
         levels[gene] = level
 
 
-@kernel
+@allocating_kernel
 def scale_levels(levels: Indices, lower: Floats, step: Floats, upper: Floats) -> Floats:
     """`lower + levels × step` for each row of levels. Rounding never passes `upper`."""
     values = np.empty(levels.shape)
@@ -70,7 +70,7 @@ def flip_bits(chromosome: Bits, bits: int, rate: float, seed: int) -> None:
         chromosome[uint64(gene * bits) + below(word, bits)] ^= 1
 
 
-@kernel
+@allocating_kernel
 def swap_tails(first: Bits, second: Bits, bits: int, rate: float, seed: int) -> None:
     """With probability `rate`, cut each gene at a point of its own, and swap the bits after it.
 
@@ -122,7 +122,7 @@ def _swap_marked(first: Bits, second: Bits, start: uint64, count: int, marks: ui
         second[bit] ^= difference
 
 
-@kernel
+@allocating_kernel
 def share_of_differing_bits(population: Bits) -> float:
     """The mean Hamming distance between two rows, as a share of their length."""
     size, length = population.shape

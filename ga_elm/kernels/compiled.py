@@ -15,7 +15,9 @@ Result = TypeVar("Result")
 Compiled = TypeVar("Compiled")
 
 # Not the whole of fastmath: it would assume that NaN and infinity never occur.
-_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nsz"}}
+# Without Numba's runtime, code makes no arrays and counts no references to them. It then compiles
+# sooner, and threads do not contend for the counts.
+_OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "nsz"}, "_nrt": False}
 # Wrappers that nothing calls would take as long to compile as the function itself.
 _NO_C_WRAPPER = {**_OPTIONS, "no_cfunc_wrapper": True}
 _NO_WRAPPERS = {**_NO_C_WRAPPER, "no_cpython_wrapper": True}
@@ -25,9 +27,20 @@ _REVISION_DIGITS = 8
 
 
 def kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    """Compile a serial function that Python calls and that releases the GIL."""
+    """Compile a serial function that Python calls and that releases the GIL.
+
+    It, and the steps that it calls, may slice arrays, but not make, reshape or return them.
+    """
     compiled: Callable[Parameters, Result]
     compiled = _cached(partial(numba.njit, nogil=True, **_NO_C_WRAPPER), function)
+    return compiled
+
+
+def allocating_kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    """Compile a kernel that makes arrays."""
+    options = {**_NO_C_WRAPPER, "_nrt": True}
+    compiled: Callable[Parameters, Result]
+    compiled = _cached(partial(numba.njit, nogil=True, **options), function)
     return compiled
 
 

@@ -9,6 +9,7 @@ from ..runtime.types import Floats
 from .activations import CompiledActivation, activate
 from .compiled import kernel
 from .design import add_gram, complete_design, empty_design, empty_gram
+from .intrinsics import flat
 from .lbfgs import TRIAL, Search, advance
 from .ridge import COEFFICIENTS, ROUNDOFF, measure_roundoff, ridge_workspace, solve_ridge
 from .rows import Rows
@@ -103,7 +104,7 @@ def _fill_hidden_and_slopes(
     inputs: Floats, W: Floats, with_slopes: CompiledActivation, H: Floats, slopes: Floats
 ) -> None:
     multiply(W, inputs, H)
-    activate(with_slopes, H.ravel(), slopes.ravel())
+    activate(with_slopes, flat(H), flat(slopes))
 
 
 @kernel
@@ -159,10 +160,10 @@ def _descend(
         clear(work.padded_gradient)
         for block in range(len(rows.inputs)):
             multiply(work.W, rows.inputs[block], H)
-            activate(with_slopes, H.ravel(), work.slopes.ravel())
+            activate(with_slopes, flat(H), flat(work.slopes))
             complete_design(rows, block, first_neuron, work.design)
             multiply(work.mixture, work.design, work.residuals)
-            loss += dot(work.residuals.ravel(), work.residuals.ravel())
+            loss += dot(flat(work.residuals), flat(work.residuals))
             if rows.root_weights.size:  # They hold the weights' roots once, and need them twice.
                 for output in range(outputs):
                     for r in range(width):

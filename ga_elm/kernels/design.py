@@ -11,7 +11,8 @@ import numpy as np
 
 from ..runtime.types import Floats
 from .activations import CompiledActivation, activate
-from .compiled import kernel
+from .compiled import kernel, step
+from .intrinsics import flat
 from .rows import Rows
 from .tiles import TILE, add_dots, aligned_zeros, multiply, padded_zeros
 
@@ -31,7 +32,7 @@ def design_blocks(
     design = empty_design(rows, first_neuron + len(W))
     H = design[first_neuron : first_neuron + len(W)]
     for block, inputs in enumerate(rows.inputs):
-        _fill_hidden(inputs, W, activation, H)
+        fill_hidden(inputs, W, activation, H)
         if function:
             used = H[:, : rows.n_rows - block * rows.width].T
             used[:] = function(used)
@@ -72,9 +73,10 @@ def empty_gram(size: int) -> Floats:
 
 
 @kernel
-def _fill_hidden(inputs: Floats, W: Floats, activation: CompiledActivation, H: Floats) -> None:
+def fill_hidden(inputs: Floats, W: Floats, activation: CompiledActivation, H: Floats) -> None:
+    """Set H to the outputs of the neurons W, for one block of inputs."""
     multiply(W, inputs, H)
-    activate(activation, H.ravel(), None)
+    activate(activation, flat(H), None)
 
 
 @kernel
@@ -90,7 +92,13 @@ def complete_design(rows: Rows, block: int, first_neuron: int, design: Floats) -
         target = design[size - outputs + output]
         for r in range(width):
             target[r] = source[r]
+    weigh_rows(rows, block, design)
 
+
+@step
+def weigh_rows(rows: Rows, block: int, design: Floats) -> None:
+    """Multiply by the roots of the rows' weights, and blank the padding."""
+    size, width = design.shape
     used = rows.n_rows - block * width
     if rows.root_weights.size:  # They are zero in the padding.
         roots = rows.root_weights[block, 0]
@@ -117,7 +125,7 @@ def add_gram(
     H = design[first_neuron : first_neuron + len(W)]
     for block in range(len(rows.inputs)):
         multiply(W, rows.inputs[block], H)
-        activate(activation, H.ravel(), None)
+        activate(activation, flat(H), None)
         complete_design(rows, block, first_neuron, design)
         add_dots(design, design, gram, True)
 

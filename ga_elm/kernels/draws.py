@@ -10,7 +10,7 @@ import numpy as np
 from numpy import uint64
 
 from ..runtime.types import Floats, Indices
-from .compiled import inlined, kernel
+from .compiled import allocating_kernel, inlined
 
 HALF_WORD = 2.0**32  # How many values each half of a word can take.
 _DOUBLE_DIGITS = 53
@@ -59,7 +59,7 @@ def halves_of(word: uint64) -> tuple[np.float64, np.float64]:
     return high * (1 / HALF_WORD), low * (1 / HALF_WORD)
 
 
-@kernel
+@allocating_kernel
 def uniform(seed: int, count: int) -> Floats:
     """Numbers from 0 up to, but not including, 1."""
     numbers = np.empty(count)
@@ -68,7 +68,7 @@ def uniform(seed: int, count: int) -> Floats:
     return numbers
 
 
-@kernel
+@allocating_kernel
 def random_integers(seed: int, count: int, stop: int) -> Indices:
     """Integers in `range(stop)`."""
     integers = np.empty(count, np.int64)
@@ -77,7 +77,7 @@ def random_integers(seed: int, count: int, stop: int) -> Indices:
     return integers
 
 
-@kernel
+@allocating_kernel
 def normal(seed: int, count: int) -> Floats:
     """Standard normal numbers, by the transform of Box and Muller (1958)."""
     numbers = np.empty(count)
@@ -88,7 +88,7 @@ def normal(seed: int, count: int) -> Floats:
     return numbers
 
 
-@kernel
+@allocating_kernel
 def random_places(seed: int, count: int, rate: float) -> Indices:
     """Each number in `range(count)` with probability `rate`, in order."""
     if not 0 <= rate <= 1:

@@ -11,6 +11,7 @@ from ..runtime.types import Floats, Indices
 from .activations import CompiledActivation, activate
 from .compiled import kernel, step
 from .design import complete_design
+from .intrinsics import flat
 from .ridge import ROUNDING, measure_roundoff
 from .rows import Rows
 from .scoring import as_stack
@@ -191,5 +192,5 @@ def _fill_design(
 ) -> None:
     H = design[first_neuron : first_neuron + len(W)]
     multiply(W, rows.inputs[block], H)
-    activate(activation, H.ravel(), None)
+    activate(activation, flat(H), None)
     complete_design(rows, block, first_neuron, design)

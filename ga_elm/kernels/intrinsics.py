@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import extending, types
+from numba import TypingError, extending, types
 from numba.core import cgutils
 
 # Numba publishes no classes for the contexts and signatures that it hands to an extension.
@@ -72,6 +72,39 @@ def to_bits(_: Context, x: types.Float) -> Definition:
 def from_bits(_: Context, bits: types.Integer, like: types.Float) -> Definition:
     """The number of `like`'s precision that has these bits."""
     return like(_integer_like(like), like), _reinterpret
+
+
+@intrinsic
+def lowest_set_bit(_: Context, word: types.Integer) -> Definition:
+    """The place of the lowest 1 in a word that is not 0."""
+
+    def emit(context: Context, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return word(word), emit
+
+
+@intrinsic
+def flat(_: Context, array: types.Array) -> Definition:
+    """`array.ravel()` as a borrowed view, which needs no count of references."""
+    if array.layout != "C":
+        raise TypingError(f"only a C-ordered array can be flattened, got {array}")
+    vector = array.copy(ndim=1)
+
+    def emit(context: Context, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
+        source = context.make_array(array)(context, builder, args[0])
+        view = context.make_array(vector)(context, builder)
+        context.populate_array(
+            view,
+            data=source.data,
+            shape=[source.nitems],
+            strides=[source.itemsize],
+            itemsize=source.itemsize,
+            meminfo=None,
+        )
+        return view._getvalue()
+
+    return vector(array), emit
 
 
 @intrinsic

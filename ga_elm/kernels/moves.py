@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from ..runtime.types import Floats, Indices
-from .compiled import kernel
+from .compiled import allocating_kernel, kernel
 from .draws import below, halves_of, happens, random_word
 
 Box: TypeAlias = tuple[Floats, Floats]  # The lower and upper bound of each column.
@@ -42,7 +42,7 @@ def shift_genes(points: Floats, places: Indices, steps: Floats, box: Box) -> Non
         points[row, gene] = min(max(moved, lower[gene]), upper[gene])
 
 
-@kernel
+@allocating_kernel
 def differential_trials(
     points: Floats,
     partners: tuple[Indices, Indices, Indices],
@@ -73,7 +73,7 @@ def differential_trials(
     return trials
 
 
-@kernel
+@allocating_kernel
 def fly(
     positions: Floats,
     velocities: Floats,
@@ -106,7 +106,7 @@ def fly(
     return new_positions, new_velocities
 
 
-@kernel
+@allocating_kernel
 def hunt(wolves: Floats, leaders: Floats, a: float, seed: int) -> Floats:
     """The grey wolves' next positions."""
     size, length = wolves.shape

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..runtime.types import Floats, Indices
-from .compiled import kernel
+from .compiled import allocating_kernel, kernel
 from .draws import happens, random_word
 
 Genes: TypeAlias = NDArray[Any]  # Bytes or floats, whichever the encoding uses.
@@ -38,7 +38,7 @@ def swap_between(first: Genes, second: Genes, starts: Indices, stops: Indices) -
             other[place] = kept
 
 
-@kernel
+@allocating_kernel
 def pair_up(parents: Indices, rate: float, seed: int) -> tuple[Indices, int]:
     """Let each two neighbours mate with probability `rate`. Also returns how many pairs do.
 
@@ -62,7 +62,7 @@ def pair_up(parents: Indices, rate: float, seed: int) -> tuple[Indices, int]:
     return ordered, pairs
 
 
-@kernel
+@allocating_kernel
 def gather_rows(first: Genes, second: Genes, rows: Indices) -> Genes:
     """`np.concatenate([first, second])[rows]`, with no copy in between."""
     gathered = np.empty((len(rows), first.shape[1]), first.dtype)
@@ -75,7 +75,7 @@ def gather_rows(first: Genes, second: Genes, rows: Indices) -> Genes:
     return gathered
 
 
-@kernel
+@allocating_kernel
 def changed_rows(children: Genes, population: Genes, parents: Indices) -> Indices:
     """The rows of `children` that differ from their rows, `parents`, of the population."""
     changed = np.empty(len(children), np.int64)
@@ -91,7 +91,7 @@ def changed_rows(children: Genes, population: Genes, parents: Indices) -> Indice
     return changed[:count]
 
 
-@kernel
+@allocating_kernel
 def clip_rows(points: Floats, lower: Floats, upper: Floats) -> Floats:
     """`np.clip`, which is several times slower when the bounds are arrays."""
     clipped = np.empty(points.shape)
@@ -103,7 +103,7 @@ def clip_rows(points: Floats, lower: Floats, upper: Floats) -> Floats:
     return clipped
 
 
-@kernel
+@allocating_kernel
 def typical_distance(points: Floats, ranges: Floats) -> float:
     """The root mean square difference between two rows, in shares of each column's range."""
     size, length = points.shape

@@ -8,9 +8,11 @@ from .activations import CompiledActivation
 from .compiled import kernel
 from .design import add_gram, empty_design, empty_gram
 from .intrinsics import take_ticket
-from .ridge import ROUNDING, ROUNDOFF, measure_roundoff, ridge_workspace, solve_ridge
+from .ridge import ROUNDING, ROUNDOFF, check_gram, measure_roundoff, ridge_workspace, solve_ridge
 from .rows import Rows
 from .tiles import clear
+
+_NO_GRAMS = np.zeros((0, 0, 0))
 
 
 def training_squares(
@@ -20,10 +22,16 @@ def training_squares(
     first_neuron: int,
     ridge: float,
     workers: int,
-) -> tuple[Floats, Floats]:
-    """Each network's squared residuals' sum, in the rows' precision, and its relative error."""
+    grams: Floats = _NO_GRAMS,
+) -> Floats:
+    """A row of the squared residuals' sums, in the rows' precision, and one of relative errors.
+
+    `grams` are the networks' Gram matrices, if those are known. They are spoilt.
+    """
     Ws = as_stack(Ws, rows)
     size = first_neuron + Ws.shape[1]
+    if len(grams):
+        check_gram(grams[len(Ws) - 1], size + rows.n_outputs)
     results = np.empty((2, len(Ws)))
     tickets = np.zeros(1, np.intp)
     settings = activation, first_neuron, ridge, ROUNDING[rows.precision]
@@ -31,10 +39,10 @@ def training_squares(
     def work(_: int) -> None:
         design = empty_design(rows, size)
         buffers = design, empty_gram(len(design)), ridge_workspace(size, rows.n_outputs)
-        _score(rows, Ws, *settings, *buffers, results, tickets)
+        _score(rows, Ws, grams, *settings, *buffers, results, tickets)
 
     thread_map(work, range(min(workers, len(Ws))))
-    return results[0], results[1]
+    return results
 
 
 def as_stack(Ws: Floats, rows: Rows) -> Floats:
@@ -48,6 +56,7 @@ def as_stack(Ws: Floats, rows: Rows) -> Floats:
 def _score(
     rows: Rows,
     Ws: Floats,
+    grams: Floats,
     activation: CompiledActivation,
     first_neuron: int,
     ridge: float,
@@ -63,8 +72,11 @@ def _score(
         network = take_ticket(tickets)
         if network >= len(Ws):
             break
-        clear(gram)
-        add_gram(rows, Ws[network], activation, first_neuron, design, gram)
+        if len(grams):
+            gram = grams[network]
+        else:
+            clear(gram)
+            add_gram(rows, Ws[network], activation, first_neuron, design, gram)
         measure_roundoff(Ws[network], rows.input_norms, work[ROUNDOFF])
         squares, error = solve_ridge(gram, first_neuron, ridge, rounding, work)
         results[0, network] = squares

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..runtime.types import Floats
-from .compiled import kernel
+from .compiled import allocating_kernel, kernel
 
 STATES = 5
 
@@ -69,7 +69,7 @@ def _smooth(values: Floats, season: int, gains: Floats, states: Floats) -> float
     return squares
 
 
-@kernel
+@allocating_kernel
 def _squared_errors(values: Floats, season: int, candidates: Floats, step: int) -> Floats:
     states = np.empty((len(values), STATES))
     squares = np.zeros((len(candidates), 2))

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..runtime.types import Floats
 from .compiled import step
+from .intrinsics import flat
 from .ridge import FIRST_ORDER_LIMIT
 from .tiles import TILE, clear, multiply
 from .triangular import cholesky, invert_factor, substitute
@@ -30,13 +31,13 @@ def draw_probes(size: int) -> Floats:
 def mix_grams(mixing: Floats, grams: Floats, out: Floats) -> None:
     """Set `out` to the sum of the first few `grams`, each times its entry in `mixing`."""
     clear(out)
-    flat_out = out.ravel()
+    flat_out = flat(out)
     for part in range(len(mixing)):
         times = mixing[part]
         if times:
-            flat = grams[part].ravel()
+            flat_part = flat(grams[part])
             for i in range(len(flat)):
-                flat_out[i] += times * flat[i]
+                flat_out[i] += times * flat_part[i]
 
 
 @step

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from ..runtime.types import Floats, Indices
 from .activations import exp_of_negative
-from .compiled import kernel, reduction, step
+from .compiled import allocating_kernel, reduction, step
+from .intrinsics import flat
 
 LEVELS = 256  # A column's values are coded in one byte.
 # The search sees only every eighth cut, from a random one on: fast, and smoother than the best cut.
@@ -50,7 +51,7 @@ class Layers(NamedTuple):
     beta: Floats
 
 
-@kernel
+@allocating_kernel
 def grow_layers(
     sample: Sample, chances: Chances, rate: float, ridge: float, layers: Layers
 ) -> None:
@@ -168,18 +169,18 @@ def _sum_by_bin(
     sums: Floats,
 ) -> None:
     """Sum the slopes into `sums[2 × bin, neuron]`, and the curvatures into the row after it."""
-    flat = sums.reshape(-1)
+    cells = flat(sums)
     width = np.uint64(sums.shape[1])
-    for i in range(len(flat)):
-        flat[i] = 0
+    for i in range(len(cells)):
+        cells[i] = 0
     start, stop = window
     wrapped = max(0, stop - len(slopes))  # The window runs on from the last row to the first.
     for first, end in (start, stop - wrapped), (0, wrapped):
         for row in range(np.uint64(first), np.uint64(end)):  # Unsigned indices need no checks.
             bin_number = (np.uint64(codes[row]) + np.uint64(shift)) // np.uint64(CUT_SPACING)
             place = np.uint64(2) * bin_number * width + neurons[row]
-            flat[place] += slopes[row]
-            flat[place + width] += curvatures[row]
+            cells[place] += slopes[row]
+            cells[place + width] += curvatures[row]
 
 
 @reduction
@@ -205,7 +206,7 @@ def _best_cut(sums: Floats, neurons: int, ridge: float) -> tuple[float, int]:
     return best_gain - gain, best_bin  # The last bin cuts nothing off.
 
 
-@kernel
+@allocating_kernel
 def add_layers(
     values: Floats, columns: Indices, cuts: Floats, beta: Floats, outputs: Floats
 ) -> None:

@@ -14,7 +14,7 @@ from numba import types
 from numba.core import cgutils
 from numpy.typing import DTypeLike
 
-from ..runtime.types import Floats
+from ..runtime.types import Floats, Indices, Mask
 from .compiled import reduction, step
 from .intrinsics import Context, Definition, Signature, Values, intrinsic
 
@@ -29,13 +29,13 @@ def _has_avx512() -> bool:
 
 VECTOR_BYTES = 64 if _has_avx512() else 32
 TILE = 4  # Rows of a tile.
-_TILE_VECTORS = VECTOR_BYTES // 16  # Its columns: as many as leave half of the registers free.
-_TILE_BYTES = _TILE_VECTORS * VECTOR_BYTES
+TILE_COLUMNS = VECTOR_BYTES // 16  # Its columns: as many as leave half of the registers free.
+_TILE_BYTES = TILE_COLUMNS * VECTOR_BYTES
 _PANEL = 64  # Rows that stay in the L2 cache while all others stream past.
 STRIP = _TILE_BYTES // 4  # The float32 numbers in a tile's row.
 _CACHE_LINE = 64  # Bytes.
 
-_LEFT, _RIGHT, _OUT = range(3)  # A tile's arrays.
+_LEFT, _RIGHT, _OUT, _PICKS = range(4)  # A tile's arrays.
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Floats:
@@ -52,15 +52,16 @@ def padded_zeros(rows: int, columns: int) -> Floats:
 
 
 class _Tile:
-    """Emits LLVM code for `TILE × _TILE_VECTORS` vector accumulators."""
+    """Emits LLVM code for `TILE × TILE_COLUMNS` vector accumulators."""
 
     def __init__(
         self, context: Context, builder: ir.IRBuilder, signature: Signature, args: Values
     ) -> None:
         self.builder = builder
         self.arrays = [
-            cgutils.create_struct_proxy(signature.args[array])(context, builder, args[array])
-            for array in (_LEFT, _RIGHT, _OUT)
+            cgutils.create_struct_proxy(kind)(context, builder, value)
+            for kind, value in zip(signature.args, args, strict=True)
+            if isinstance(kind, types.Array)
         ]
         dtype = signature.args[_LEFT].dtype
         self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
@@ -74,14 +75,16 @@ class _Tile:
         start = self.builder.mul(number, self.size(array, 1))
         return self.builder.gep(self.arrays[array].data, [start])
 
-    def rows(self, array: int, top: ir.Value, count: int) -> Values:
-        """Point at `count` rows. The last row stands in for any past the end."""
+    def rows(self, array: int, top: ir.Value, count: int, picked: bool = False) -> Values:
+        """Point at `count` rows, or at those that are picked. The last stands in past the end."""
         builder = self.builder
-        last = builder.sub(self.size(array, 0), top.type(1))
+        last = builder.sub(self.size(_PICKS if picked else array, 0), top.type(1))
         pointers = []
         for offset in range(count):
             number = builder.add(top, top.type(offset))
             number = builder.select(builder.icmp_signed("<", number, last), number, last)
+            if picked:
+                number = builder.load(builder.gep(self.arrays[_PICKS].data, [number]))
             pointers.append(self.row(array, number))
         return pointers
 
@@ -109,7 +112,7 @@ class _Tile:
         builder = self.builder
         fuse = ["contract"]
         sums = [
-            [cgutils.alloca_once_value(builder, self.zero) for _ in range(_TILE_VECTORS)]
+            [cgutils.alloca_once_value(builder, self.zero) for _ in range(TILE_COLUMNS)]
             for _ in range(TILE)
         ]
         with cgutils.for_range_slice(builder, stop.type(0), stop, stop.type(stride)) as (k, _):
@@ -122,7 +125,7 @@ class _Tile:
 
     def sum_lanes(self, vectors: Values) -> ir.Value:
         """Return a vector of each vector's total, adding neighbouring lanes in pairs."""
-        while len(vectors) > 1 or vectors[0].type.count > _TILE_VECTORS:
+        while len(vectors) > 1 or vectors[0].type.count > TILE_COLUMNS:
             lanes = vectors[0].type.count * min(2, len(vectors))
             even = list(range(0, lanes, 2))
             odd = list(range(1, lanes, 2))
@@ -151,7 +154,7 @@ def _product_tile(
 
         def operands(k: ir.Value) -> tuple[Values, Values]:
             right = tile.row(_RIGHT, k)
-            rights = [tile.load(right, column, vector) for vector in range(_TILE_VECTORS)]
+            rights = [tile.load(right, column, vector) for vector in range(TILE_COLUMNS)]
             return [tile.broadcast(row, k) for row in lefts], rights
 
         sums = tile.accumulate(tile.size(_RIGHT, 0), 1, operands)
@@ -169,6 +172,7 @@ def _dot_tile(
     A: types.Array,
     B: types.Array,
     out: types.Array,
+    picks: types.Array | types.NoneType,
     i: types.Integer,
     j: types.Integer,
     height: types.IntegerLiteral,
@@ -182,17 +186,18 @@ def _dot_tile(
     def emit(context: Context, builder: ir.IRBuilder, signature: Signature, args: Values) -> None:
         tile = _Tile(context, builder, signature, args)
         *_, top, column, _, _ = args
-        lefts = tile.rows(_LEFT, top, TILE)
-        rights = tile.rows(_RIGHT, column, _TILE_VECTORS)
+        picked = isinstance(picks, types.Array)
+        lefts = tile.rows(_LEFT, top, TILE, picked)
+        rights = tile.rows(_RIGHT, column, TILE_COLUMNS, picked)
 
         def operands(k: ir.Value) -> tuple[Values, Values]:
             return [tile.load(row, k) for row in lefts], [tile.load(row, k) for row in rights]
 
         sums = tile.accumulate(tile.size(_LEFT, 1), tile.lanes, operands)
-        doubles = ir.VectorType(ir.DoubleType(), _TILE_VECTORS)
+        doubles = ir.VectorType(ir.DoubleType(), TILE_COLUMNS)
         for number, row in enumerate(tile.rows(_OUT, top, height.literal_value)):
             kept = sums[number][: number + 1] if lower.literal_value else sums[number]
-            totals = tile.sum_lanes(kept + [tile.zero] * (_TILE_VECTORS - len(kept)))
+            totals = tile.sum_lanes(kept + [tile.zero] * (TILE_COLUMNS - len(kept)))
             if totals.type != doubles:
                 totals = builder.fpext(totals, doubles)
             place = builder.bitcast(builder.gep(row, [column]), doubles.as_pointer())
@@ -201,7 +206,7 @@ def _dot_tile(
 
     _require_c_order(A.dtype, A, B)
     _require_c_order(types.float64, out)
-    return types.void(A, B, out, types.intp, types.intp, height, lower), emit
+    return types.void(A, B, out, picks, types.intp, types.intp, height, lower), emit
 
 
 @step
@@ -213,18 +218,32 @@ def multiply(A: Floats, B: Floats, out: Floats) -> None:
 
 
 @step
-def add_dots(A: Floats, B: Floats, out: Floats, lower: bool) -> None:
-    """Add `A @ B.T`, or only its lower triangle, to a matrix from `padded_zeros`."""
-    for panel in range(0, len(B), _PANEL):
-        for i in range(panel if lower else 0, len(A), TILE):
-            stop = i + TILE if lower else len(B)
-            for j in range(panel, min(panel + _PANEL, stop), _TILE_VECTORS):
-                if len(A) - i <= 2:  # Often just the targets, after a round number of neurons.
-                    _dot_tile(A, B, out, i, j, 2, False)
+def add_dots(
+    A: Floats,
+    B: Floats,
+    out: Floats,
+    lower: bool,
+    picks: Indices | None = None,
+    wanted: Mask | None = None,
+) -> None:
+    """Add `A @ B.T`, or only its lower triangle, to a matrix from `padded_zeros`.
+
+    With `picks` it is `A[picks] @ B[picks].T`. `wanted` says for each tile whether to add it.
+    """
+    height = len(A) if picks is None else len(picks)
+    width = len(B) if picks is None else len(picks)
+    for panel in range(0, width, _PANEL):
+        for i in range(panel if lower else 0, height, TILE):
+            stop = i + TILE if lower else width
+            for j in range(panel, min(panel + _PANEL, stop), TILE_COLUMNS):
+                if wanted is not None and not wanted[i // TILE, j // TILE_COLUMNS]:
+                    continue
+                if height - i <= 2:  # Often just the targets, after a round number of neurons.
+                    _dot_tile(A, B, out, picks, i, j, 2, False)
                 elif lower and i == j:
-                    _dot_tile(A, B, out, i, j, TILE, True)
+                    _dot_tile(A, B, out, picks, i, j, TILE, True)
                 else:
-                    _dot_tile(A, B, out, i, j, TILE, False)
+                    _dot_tile(A, B, out, picks, i, j, TILE, False)
 
 
 @reduction

@@ -1,14 +1,16 @@
 """Two ways to score a stack of networks, each in the cheapest precision that can vouch for it."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from ..kernels.held_out import predict_held_out
+from ..kernels.relatives import GramCache, cache_capacity
 from ..kernels.rows import Rows
-from ..kernels.scoring import training_squares
+from ..kernels.scoring import as_stack, training_squares
 from ..network.activations import Activation
 from ..network.held_out import HoldOut
 from ..network.held_out_gradient import held_out_gradient
@@ -31,6 +33,11 @@ _MOST_CANCELLATION = 8
 # Arithmetic operations: fewer do not repay waking a thread, more would delay Ctrl-C.
 _LEAST_TASK = 2e7
 _MOST_TASK = 1e10
+# Looking for shared neurons repays its time only for so much work per network and per call,
+# and with room for so many networks in the cache.
+_LEAST_SHARED_NETWORK = 2e7
+_LEAST_SHARED_CALL = 4e8
+_LEAST_CACHED = 16
 _ACTIVATION_OPERATIONS = 50  # For each hidden value.
 _HELD_OUT_FACTOR = 2  # Held-out predictions cost about twice the training loss.
 _PREDICTIONS_PER_TASK = 2**15  # They, and the copies that a loss makes, stay in the cache.
@@ -79,19 +86,19 @@ class TrainingScorer:
         self._unit = unit
         self._terms = self._double.n_outputs * float(self._double.weights.sum())
         self._operations = model.operations(self._double)
+        size = model.first_neuron + model.n_hidden + self._single.n_outputs
+        self._cache = None
+        if self._operations >= _LEAST_SHARED_NETWORK and cache_capacity(size) >= _LEAST_CACHED:
+            self._cache = GramCache(self._single, model.n_hidden, model.first_neuron)
 
     def __call__(self, Ws: Floats) -> Floats:
-        batch = thread_count() * max(1, int(_MOST_TASK / self._operations))
-        squares = np.empty(len(Ws))
-        for start in range(0, len(Ws), batch):
-            squares[start : start + batch] = self._squares(Ws[start : start + batch])
-        losses: Floats = np.sqrt(squares / self._terms) * self._unit
+        losses: Floats = np.sqrt(self._squares(Ws) / self._terms) * self._unit
         return losses
 
     def _squares(self, Ws: Floats) -> Floats:
-        if not self._model.is_compiled:
+        if not self._model.is_compiled or len(Ws) == 0:
             return self._solve_each(Ws)
-        squares, errors = self._compiled(self._single, Ws)
+        squares, errors = self._in_single_precision(Ws)
         if errors.max() < _SQUARES_TOLERANCE:
             return squares
         doubtful = ~(errors < _SQUARES_TOLERANCE)  # NaN is doubtful too.
@@ -100,11 +107,36 @@ class TrainingScorer:
         squares[doubtful] = self._solve_each(Ws[doubtful])
         return squares
 
-    def _compiled(self, rows: Rows, Ws: Floats) -> tuple[Floats, Floats]:
+    def _in_single_precision(self, Ws: Floats) -> Floats:
+        """Both routes give the same digits, so a thread that finds the cache busy need not wait."""
+        cache = self._cache
+        if not cache or len(Ws) * self._operations < _LEAST_SHARED_CALL or cache.lock.locked():
+            return self._compiled(self._single, Ws)
+        with cache.lock:
+            return _in_batches(partial(self._with_cache, cache), Ws, cache.capacity)
+
+    def _with_cache(self, cache: GramCache, Ws: Floats) -> Floats:
+        model = self._model
+        rows = self._single
+        activation = model.activation.compiled(rows.precision)
+        workers = _workers(len(Ws) * self._operations)
+        task = math.ceil(len(Ws) / workers) * self._operations
+        blocks = math.ceil(len(rows.inputs) * _MOST_TASK / task)
+        grams = cache.grams(as_stack(Ws, rows), activation, workers, blocks)
+        settings = activation, model.first_neuron, model.ridge, workers
+        return training_squares(rows, Ws, *settings, grams)
+
+    def _compiled(self, rows: Rows, Ws: Floats) -> Floats:
+        """A row of squared residuals' sums, and a row of their relative errors."""
         model = self._model
         activation = model.activation.compiled(rows.precision)
         workers = _workers(len(Ws) * self._operations)
-        return training_squares(rows, Ws, activation, model.first_neuron, model.ridge, workers)
+
+        def score(batch: Floats) -> Floats:
+            settings = activation, model.first_neuron, model.ridge, workers
+            return training_squares(rows, batch, *settings)
+
+        return _in_batches(score, Ws, workers * math.ceil(_MOST_TASK / self._operations))
 
     def _solve_each(self, Ws: Floats) -> Floats:
         model = self._model
@@ -234,6 +266,12 @@ class PredictionScorer:
         values = self._rows.n_rows * model.n_hidden
         check_memory(f"refitting {values:,} hidden values", 8 * _REFIT_COPIES * values)
         return Refits(model.layer(W), self._rows, model.ridge, model.tau)
+
+
+def _in_batches(score: Callable[[Floats], Floats], Ws: Floats, size: int) -> Floats:
+    if len(Ws) <= size:
+        return score(Ws)
+    return np.hstack([score(Ws[start : start + size]) for start in range(0, len(Ws), size)])
 
 
 def _workers(operations: float) -> int:
