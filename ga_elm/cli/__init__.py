@@ -5,12 +5,15 @@ in `COMMANDS`. Only the chosen one is imported, so that the others cost no time.
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NoReturn
 
 COMMANDS = {
@@ -24,6 +27,8 @@ COMMANDS = {
     "report": "rebuild a study's report from its stored runs",
     "plot": "draw saved logs",
 }
+_FIT_THE_DEFAULT_MODEL = ("fit", "compare")
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 # Exit codes, as shells and argparse have them.
 _FAILED = 1
 _BAD_USAGE = 2
@@ -36,8 +41,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # A console may lack a column name's letters.
             stream.reconfigure(errors="backslashreplace")
+    if argv is None:  # The process is ours. Imports make many objects, and next to no garbage.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # Nor need they be searched on the way out.
     try:
-        _run(arguments)
+        with _first_run_help(arguments[0]):
+            _run(arguments)
     except KeyboardInterrupt:
         print("ga-elm: interrupted", file=sys.stderr)
         return _INTERRUPTED
@@ -53,6 +62,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(_BAD_USAGE, f"ga-elm: error: {message} (see {self.prog} --help)\n")
+
+
+def _first_run_help(command: str) -> AbstractContextManager[None]:
+    if command not in _FIT_THE_DEFAULT_MODEL:
+        return nullcontext()
+    from ..kernels.ahead import compiling_ahead  # Before the command's own, slower imports.
+
+    return compiling_ahead()
 
 
 def _run(arguments: list[str]) -> None:

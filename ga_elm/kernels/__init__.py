@@ -10,14 +10,16 @@ make sure that shapes agree.
 | `design`                     | the hidden layer of a block of rows, and Gram matrices |
 | `ridge`                      | the normal equations, with an estimate of their error  |
 | `scoring`                    | the training loss of many networks                     |
+| `relatives`                  | Gram matrices of networks that share neurons           |
 | `held_out`, `split_readout`  | their predictions for held-out rows                    |
 | `expectile`                  | exact leave-one-out for an expectile                   |
 | `elimination`                | dropping the least useful neurons                      |
 | `descent`, `lbfgs`           | gradients in W, and quasi-Newton steps                 |
-| `bitwise`, `reals`, `draws`  | the loops of the genetic operators, and random draws   |
+| `bitwise`, `draws`           | the loops of the genetic operators, and random draws   |
 | `population`, `moves`        | work on a whole population at once                     |
 | `radial`, `thresholds`       | distance kernels, and threshold neurons                |
+| `smoothing`                  | exponential smoothing, for forecasts                   |
 | `lapack`, `triangular`       | Cholesky factors, for Python and for kernels           |
-| `compiled`                   | Numba's settings and cache                             |
+| `compiled`, `ahead`          | Numba's settings and cache, and a quicker first run    |
 | `tiles`, `intrinsics`        | the only code that speaks LLVM                         |
 """

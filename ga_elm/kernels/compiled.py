@@ -69,16 +69,25 @@ def address_of(function: Callable[..., None], *examples: object) -> int:
     A kernel that is given an address serves every such function without being compiled again.
     """
     signature = numba.void(*map(numba.typeof, examples))
-    return int(_cached(partial(numba.cfunc, signature, **_OPTIONS), function).address)
+    decorator = partial(numba.cfunc, signature, **_OPTIONS)
+    return int(_cached(decorator, function, variant=str(signature)).address)
+
+
+def awaits_compiling(compiled: Callable[..., object]) -> bool:
+    """Whether a kernel has a folder for its cache, but nothing in it yet."""
+    folder = compiled.stats.cache_path if hasattr(compiled, "stats") else None
+    return folder is not None and not any(Path(folder).glob(f"*.{compiled.__qualname__}-*"))
 
 
 def _cached(
     decorator: Callable[..., Callable[[Callable[..., object]], Compiled]],
     function: Callable[..., object],
+    variant: str = "",
 ) -> Compiled:
     # Numba drops a cached function when its own file changes, but not when a function that it
     # calls does. Naming the cache after all those files covers both.
-    function.__qualname__ = f"{function.__name__}_{_revision(Path(inspect.getfile(function)))}"
+    revision = _revision(Path(inspect.getfile(function)))
+    function.__qualname__ = f"{function.__name__}_{_digest(revision, variant)}"
     try:
         return decorator(cache=True)(function)
     except RuntimeError:  # No folder is writable: compile in each process.
@@ -92,4 +101,8 @@ def _revision(path: Path) -> str:
         return _revision(Path(__file__))
     source = path.read_text(encoding="utf-8")
     imported = [_revision(path.with_name(f"{name}.py")) for name in _SIBLING_IMPORT.findall(source)]
-    return hashlib.sha256("".join([source, *imported]).encode()).hexdigest()[:_REVISION_DIGITS]
+    return _digest(source, *imported)
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256("".join(texts).encode()).hexdigest()[:_REVISION_DIGITS]

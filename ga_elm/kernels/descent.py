@@ -7,7 +7,7 @@ import numpy as np
 
 from ..runtime.types import Floats
 from .activations import CompiledActivation, activate
-from .compiled import kernel
+from .compiled import kernel, step
 from .design import add_gram, complete_design, empty_design, empty_gram
 from .intrinsics import flat
 from .lbfgs import TRIAL, Search, advance
@@ -43,7 +43,7 @@ def pull_back(
         _fill_hidden_and_slopes(inputs, W, with_slopes, H, slopes)
         if slope_of:
             slopes[:] = slope_of(H)
-        _add_gradient(inputs, left_block, right, slopes, H, gradient)
+        _add_gradient_alone(inputs, left_block, right, slopes, H, gradient)
     return gradient[: len(W), : W.shape[1]]
 
 
@@ -108,6 +108,13 @@ def _fill_hidden_and_slopes(
 
 
 @kernel
+def _add_gradient_alone(
+    inputs: Floats, left: Floats, right: Floats, slopes: Floats, scratch: Floats, gradient: Floats
+) -> None:
+    _add_gradient(inputs, left, right, slopes, scratch, gradient)
+
+
+@step
 def _add_gradient(
     inputs: Floats, left: Floats, right: Floats, slopes: Floats, scratch: Floats, gradient: Floats
 ) -> None:

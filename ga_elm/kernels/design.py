@@ -36,7 +36,7 @@ def design_blocks(
         if function:
             used = H[:, : rows.n_rows - block * rows.width].T
             used[:] = function(used)
-        complete_design(rows, block, first_neuron, design)
+        _complete_design(rows, block, first_neuron, design)
         yield design
 
 
@@ -45,7 +45,7 @@ def gram_matrix(rows: Rows, W: Floats, activation: CompiledActivation, first_neu
     rows.check_neurons(W.shape)
     design = empty_design(rows, first_neuron + len(W))
     gram = empty_gram(len(design))
-    add_gram(rows, np.array(W, rows.precision, order="C"), activation, first_neuron, design, gram)
+    _add_gram(rows, np.array(W, rows.precision, order="C"), activation, first_neuron, design, gram)
     return gram
 
 
@@ -79,7 +79,7 @@ def fill_hidden(inputs: Floats, W: Floats, activation: CompiledActivation, H: Fl
     activate(activation, flat(H), None)
 
 
-@kernel
+@step
 def complete_design(rows: Rows, block: int, first_neuron: int, design: Floats) -> None:
     """Put the ones and targets around H, weight the rows, and blank the padding."""
     size, width = design.shape
@@ -112,7 +112,7 @@ def weigh_rows(rows: Rows, block: int, design: Floats) -> None:
                 padding[r] = 0
 
 
-@kernel
+@step
 def add_gram(
     rows: Rows,
     W: Floats,
@@ -128,6 +128,26 @@ def add_gram(
         activate(activation, flat(H), None)
         complete_design(rows, block, first_neuron, design)
         add_dots(design, design, gram, True)
+
+
+# Python's ways in to the steps above. Other kernels are spared compiling these.
+
+
+@kernel
+def _complete_design(rows: Rows, block: int, first_neuron: int, design: Floats) -> None:
+    complete_design(rows, block, first_neuron, design)
+
+
+@kernel
+def _add_gram(
+    rows: Rows,
+    W: Floats,
+    activation: CompiledActivation,
+    first_neuron: int,
+    design: Floats,
+    gram: Floats,
+) -> None:
+    add_gram(rows, W, activation, first_neuron, design, gram)
 
 
 @kernel

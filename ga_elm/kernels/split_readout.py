@@ -36,7 +36,7 @@ def mix_grams(mixing: Floats, grams: Floats, out: Floats) -> None:
         times = mixing[part]
         if times:
             flat_part = flat(grams[part])
-            for i in range(len(flat)):
+            for i in range(len(flat_part)):
                 flat_out[i] += times * flat_part[i]
 
 
