@@ -14,6 +14,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from types import ModuleType
 from typing import NoReturn
 
 COMMANDS = {
@@ -28,7 +29,6 @@ COMMANDS = {
     "plot": "draw saved logs",
 }
 _FIT_THE_DEFAULT_MODEL = ("fit", "compare")
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 # Exit codes, as shells and argparse have them.
 _FAILED = 1
 _BAD_USAGE = 2
@@ -41,9 +41,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # A console may lack a column name's letters.
             stream.reconfigure(errors="backslashreplace")
-    if argv is None:  # The process is ours. Imports make many objects, and next to no garbage.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)  # Nor need they be searched on the way out.
+    if argv is None:  # The process is ours, and its garbage need not be sought on the way out.
+        atexit.register(gc.freeze)
     try:
         with _first_run_help(arguments[0]):
             _run(arguments)
@@ -67,9 +66,20 @@ class _Parser(argparse.ArgumentParser):
 def _first_run_help(command: str) -> AbstractContextManager[None]:
     if command not in _FIT_THE_DEFAULT_MODEL:
         return nullcontext()
-    from ..kernels.ahead import compiling_ahead  # Before the command's own, slower imports.
+    ahead = _import("..kernels.ahead")  # Before the command's own, slower imports.
+    helping: AbstractContextManager[None] = ahead.compiling_ahead()
+    return helping
 
-    return compiling_ahead()
+
+def _import(name: str) -> ModuleType:
+    """Imports make many objects and next to no garbage, so the collector waits meanwhile."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return importlib.import_module(name, __name__)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def _run(arguments: list[str]) -> None:
@@ -85,7 +95,7 @@ def _run(arguments: list[str]) -> None:
             conflict_handler="resolve",  # A command may redefine a shared flag.
         )
         if name == arguments[0]:
-            command = importlib.import_module(f".{name}", __name__)
+            command = _import(f".{name}")
             command.configure(subparser)
     options = vars(parser.parse_args(arguments))  # Exits unless a command was named.
     with warnings.catch_warnings():

@@ -9,9 +9,8 @@ from ..data.encoding import gap_marks
 from ..data.reading.source import Options
 from ..data.spreadsheet import save_csv, to_csv
 from ..data.wording import naming_flags
-from ..estimators.forecasting import Forecaster
-from ..evaluation.predictions import predict_file
-from ..storage.models import load_model
+from ..evaluation.predictions import Predictor, predict_file
+from ..storage.bare import load_bare
 from .options import add_reading
 from .output import add_output, refuse_existing
 
@@ -46,9 +45,7 @@ def run(
 ) -> None:
     if out:
         refuse_existing(out, overwrite)
-    estimator = load_model(model / "model.npz" if model.is_dir() else model)
-    if isinstance(estimator, Forecaster):
-        raise ValueError(f"{model} is a forecaster: use `ga-elm forecast DATA --load MODEL`")
+    estimator = _open(model)
     with naming_flags():
         options = Options(sheet, encoding, separator, decimal, header, gap_marks(na))
         table, notes = predict_file(estimator, data, options, coverage)
@@ -61,3 +58,18 @@ def run(
     # Excel needs the byte-order mark only for text beyond ASCII, and other programs prefer none.
     sys.stdout.buffer.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
     sys.stdout.flush()
+
+
+def _open(model: Path) -> Predictor:
+    path = model / "model.npz" if model.is_dir() else model
+    bare = load_bare(path)
+    if bare:
+        return bare
+    # These bring in scikit-learn, which would double the time that the usual case takes.
+    from ..estimators.forecasting import Forecaster
+    from ..storage.models import load_model
+
+    loaded = load_model(path)
+    if isinstance(loaded, Forecaster):
+        raise ValueError(f"{model} is a forecaster: use `ga-elm forecast DATA --load MODEL`")
+    return loaded

@@ -15,13 +15,14 @@ from ..data.indicators import find_inputs
 from ..data.scaling import Scaling
 from ..data.splitting import GroupedRows, group_rows
 from ..network.problem import Problem
-from ..network.steps import Step, apply_steps, count_neurons
+from ..network.steps import count_neurons
 from ..objectives.base import check_weights
 from ..runtime.blas import serial_blas
 from ..runtime.checks import check_number
 from ..runtime.types import Floats, Indices, Mask, RandomState
 from ..search.seeding import resolve_seed
 from .columns import Columns
+from .predicting import Predicts
 from .training import Learnt, TrainingRows
 
 ActivationName: TypeAlias = str | Callable[[Floats], Floats]
@@ -29,15 +30,12 @@ Penalty: TypeAlias = float | Literal["auto"]
 Targets: TypeAlias = NDArray[np.generic]
 
 
-class ELMBase(BaseEstimator):  # type: ignore[misc]
+class ELMBase(Predicts, BaseEstimator):  # type: ignore[misc]
     """A learning method supplies `_learn`. `Regressor` or `Classifier` says what targets mean."""
 
     C: Penalty
     ordered: bool | None
     random_state: RandomState
-
-    columns_: Columns | None
-    steps_: tuple[Step, ...]
 
     _searches = True
 
@@ -190,10 +188,6 @@ class ELMBase(BaseEstimator):  # type: ignore[misc]
                 return plain  # scikit-learn's checks would take longer than predicting a row.
         numbers: Floats = validate_data(self, X, dtype=np.float64, reset=False)
         return numbers
-
-    def _outputs(self, X: ArrayLike) -> Floats:
-        numbers = self._numbers(X)
-        return apply_steps(self.steps_, numbers)
 
     def _fixed_C(self) -> float | None:
         if isinstance(self.C, str) and self.C == "auto":

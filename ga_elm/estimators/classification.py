@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import ClassifierMixin
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
@@ -15,37 +14,16 @@ from ..network.problem import Problem
 from ..runtime.types import Floats, Mask
 from .base import ELMBase, Targets
 from .calibration import calibrate
+from .predicting import PredictsClasses
 from .training import Learnt, TrainingRows
 
 ClassWeight: TypeAlias = Mapping[Hashable, float] | Literal["balanced"] | None
 
 
-class Classifier(ClassifierMixin, ELMBase):  # type: ignore[misc]
+class Classifier(ClassifierMixin, PredictsClasses, ELMBase):  # type: ignore[misc]
     """Its steps are a `Scaling`, the learning method's own, and a `Softmax`."""
 
     class_weight: ClassWeight
-
-    classes_: Targets
-
-    def predict(self, X: ArrayLike) -> Targets:
-        """Predict the most probable label.
-
-        Parameters
-        ----------
-        X : array or DataFrame of shape (n_rows, n_inputs)
-        """
-        most_probable = self.predict_proba(X).argmax(axis=1)
-        labels: Targets = self.classes_[most_probable]
-        return labels
-
-    def predict_proba(self, X: ArrayLike) -> Floats:
-        """Give probabilities, in the order of `classes_`, calibrated on held-out rows.
-
-        Parameters
-        ----------
-        X : array or DataFrame of shape (n_rows, n_inputs)
-        """
-        return self._outputs(X)
 
     def _read_targets(self, y: Targets) -> Floats:
         check_classification_targets(y)

@@ -4,7 +4,6 @@ import warnings
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import Tags
 
@@ -16,6 +15,7 @@ from ..runtime.checks import check_number
 from ..runtime.types import Floats, Indices, Mask
 from .base import ELMBase, Targets
 from .intervals import Intervals, learn_intervals
+from .predicting import PredictsTargets
 from .steps import KeepSign
 from .training import Learnt, TrainingRows
 
@@ -27,51 +27,12 @@ class OddTargetWarning(UserWarning):
     """Rows were left out of a fit, because their targets look mistyped."""
 
 
-class Regressor(RegressorMixin, ELMBase):  # type: ignore[misc]
+class Regressor(RegressorMixin, PredictsTargets, ELMBase):  # type: ignore[misc]
     """Its steps are a `Scaling`, the learning method's own, an `Unscaling` and a `KeepSign`."""
 
     tau: float
 
-    intervals_: Intervals | None
     odd_rows_: Indices
-    target_ndim_: int
-
-    def predict(self, X: ArrayLike) -> Floats:
-        """Predict the targets, in the shape that y had.
-
-        Parameters
-        ----------
-        X : array or DataFrame of shape (n_rows, n_inputs)
-        """
-        predicted = self._outputs(X)
-        return predicted[:, 0] if self.target_ndim_ == 1 else predicted
-
-    def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> Floats:
-        """Give conformal intervals, from errors on rows that the model did not learn from.
-
-        Parameters
-        ----------
-        X : array or DataFrame of shape (n_rows, n_inputs)
-        coverage : float between 0 and 1
-            The share of new rows, like the training rows, whose target lies in its interval.
-
-        Returns
-        -------
-        array of shape (n_rows, 2), or (n_rows, n_targets, 2)
-            The lower and the upper ends.
-        """
-        numbers = self._numbers(X)
-        if self.intervals_ is None:
-            raise ValueError(
-                "this model has no held-out errors to make intervals from: it had too few rows, or "
-                "comes from a version 1 file; fit it again"
-            )
-        predicted = apply_steps(self.steps_, numbers)
-        half_widths = self.intervals_.half_widths(numbers, predicted, coverage)
-        keep_sign = self.steps_[-1]
-        ends = [keep_sign.apply(predicted - half_widths), keep_sign.apply(predicted + half_widths)]
-        intervals = np.stack(ends, axis=-1)
-        return intervals[:, 0] if self.target_ndim_ == 1 else intervals
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

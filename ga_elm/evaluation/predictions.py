@@ -32,7 +32,7 @@ def predict_file(
     schema = schema_of(model)
     if schema:
         # An estimator takes a DataFrame's dates as numbers, which an encoder does not.
-        read = read_with_times if hasattr(model, "columns_") else read_new_rows
+        read = read_with_times if getattr(model, "columns_", None) else read_new_rows
         table = read(path, schema, options)
         X = table
     else:  # The model was fitted to an array, so all it knows is how many numbers it takes.

@@ -1,8 +1,12 @@
 """A saved estimator without scikit-learn, which takes longer to import than `predict` to run."""
 
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
 from ..data.encoding import encode
 from ..data.schema import Schema
-from ..estimators.predicting import Predicts, PredictsClasses, PredictsTargets
+from ..estimators.predicting import Predicts, PredictsClasses, PredictsTargets, check_steps
 from ..runtime.checks import finite_array
 from ..runtime.files import PathLike, read_archive, reading
 from ..runtime.types import Floats, Json

@@ -1,32 +1,16 @@
-"""What a model file can hold: the steps of a model, and the estimators around them."""
+"""What a model file can hold: the parts in `records`, and the estimators around them."""
 
-import json
 from functools import partial
 
 import numpy as np
 from sklearn.pipeline import Pipeline
 
 from ..data.encoder import TableEncoder
-from ..data.scaling import Ranking, Scaling, Unscaling
-from ..data.schema import Schema
 from ..estimators.base import ELMBase
 from ..estimators.catalogue import ESTIMATORS
-from ..estimators.columns import Columns
-from ..estimators.intervals import Intervals
-from ..estimators.steps import KeepSign, Neurons, Softmax
-from ..network.activations import Activation
-from ..network.kernel.neurons import Radial, Ramps
-from ..network.network import Network
-from ..network.steps import Linear, Split, Stretch, Sum
-from ..network.thresholds import Append, Thresholds
 from ..objectives.kernel import KernelNetwork
+from .records import PART_KINDS
 from .values import Fields, Kind, record
-
-RECORDS = (
-    *(Columns, Scaling, Ranking, Unscaling, KeepSign, Softmax, Intervals),
-    *(Linear, Stretch, Sum, Split),
-    *(Neurons, Network, Radial, Ramps, Thresholds, Append, KernelNetwork),
-)
 
 # What a file keeps of an estimator beside its settings, by the name of the attribute, less its "_".
 _FITTED = (
@@ -70,21 +54,12 @@ def build_estimator(kind: type[ELMBase], fields: Fields) -> ELMBase:
 
 
 KINDS: dict[str, Kind] = {
-    **{kind.__name__: record(kind) for kind in RECORDS},
+    **PART_KINDS,
+    "KernelNetwork": record(KernelNetwork),
     **{
         name: Kind(kind, _estimator_fields, partial(build_estimator, kind))
         for name, kind in ESTIMATORS.items()
     },
-    "Activation": Kind(
-        Activation,
-        lambda activation: {"activation": activation.given, "p": activation.p},
-        lambda fields: Activation(**fields),
-    ),
-    "Schema": Kind(
-        Schema,
-        lambda schema: {"json": json.dumps(schema.to_json())},
-        lambda fields: Schema.from_json(json.loads(fields["json"])),
-    ),
     "TableEncoder": Kind(
         TableEncoder,
         lambda encoder: {"schema": encoder.schema_},

@@ -8,18 +8,18 @@ from sklearn.utils.validation import check_is_fitted
 
 from ..estimators.base import ELMBase
 from ..estimators.forecasting import Forecaster
+from ..estimators.predicting import check_steps
 from ..network.network import Network
-from ..network.steps import apply_steps
 from ..objectives.kernel import KernelNetwork
 from ..runtime.files import PathLike, read_archive, reading, write_archive
 from . import model_1
 from .forecasters import holds_forecaster, load_forecaster, save_forecaster
 from .kinds import KINDS
+from .records import MODEL_VERSION
 from .values import Arrays, decode, encode
 
 Model: TypeAlias = "ELMBase | Pipeline | Network | KernelNetwork | Forecaster"
 
-_VERSION = 2
 _BUILDERS = {name: kind.from_fields for name, kind in KINDS.items()}
 
 
@@ -51,7 +51,7 @@ def save_model(estimator: Model, path: PathLike) -> None:
     arrays: Arrays = {}
     header = {"model": encode(estimator, KINDS, arrays)}
     _checked(estimator)  # A file that could not be opened must not replace one that can.
-    write_archive(path, "model", _VERSION, header, arrays)
+    write_archive(path, "model", MODEL_VERSION, header, arrays)
 
 
 def load_model(path: PathLike) -> Model:
@@ -63,7 +63,7 @@ def load_model(path: PathLike) -> Model:
     """
     if holds_forecaster(path):
         return load_forecaster(path)
-    header, arrays = read_archive(path, "model", _VERSION)
+    header, arrays = read_archive(path, "model", MODEL_VERSION)
     with reading(path, "model"):
         builders = model_1.BUILDERS if header["version"] == 1 else _BUILDERS
         return _checked(decode(header["model"], builders, arrays))
@@ -80,10 +80,5 @@ def _checked(model: object) -> Model:
     estimator = model[-1] if isinstance(model, Pipeline) else model
     if not isinstance(estimator, ELMBase):
         raise ValueError(f"a model must end in one of ga_elm's estimators, got {estimator!r}")
-    width = len(estimator.columns_.inputs) if estimator.columns_ else estimator.n_features_in_
-    outputs = apply_steps(estimator.steps_, np.zeros((1, width)))
-    if not np.isfinite(outputs).all():
-        raise ValueError("the model's predictions are not finite")
-    if outputs.shape[1] != len(getattr(estimator, "classes_", outputs.T)):
-        raise ValueError("the model's outputs do not match its classes")
+    check_steps(estimator)
     return model

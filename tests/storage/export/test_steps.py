@@ -20,7 +20,7 @@ from ga_elm.network.steps import Linear, Split, Stretch, Sum
 from ga_elm.network.thresholds import Append, Thresholds
 from ga_elm.objectives.kernel import KernelNetwork
 from ga_elm.storage.export.steps import FORMULAS
-from ga_elm.storage.kinds import RECORDS
+from ga_elm.storage.records import RECORDS
 
 STORED = Path(__file__).parents[2] / "stored" / "models-1"
 RNG = np.random.default_rng(0)
@@ -33,7 +33,7 @@ UNITS = np.array([1e-3, 1, 1e4])
 
 def test_every_kind_of_step_has_a_formula():
     # test_columns.py covers Columns, and an export gives no intervals.
-    assert set(RECORDS) - {Columns, Intervals} == set(FORMULAS)
+    assert {*RECORDS, KernelNetwork} - {Columns, Intervals} == set(FORMULAS)
 
 
 @pytest.mark.parametrize(
