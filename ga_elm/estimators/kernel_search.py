@@ -19,6 +19,7 @@ from ..network.kernel.readout import KernelFit, affordable_rows, fit_kernel
 from ..network.problem import Problem
 from ..network.steps import Linear, Step, Sum, apply_steps
 from ..objectives.kernel import HELD_OUT_ROWS, SHARED_GENES, TRIAL_ROWS, Fixed, KernelTuning, Trial
+from ..runtime.checks import check_integer
 from ..runtime.threads import thread_map
 from ..runtime.types import Floats, Indices
 from ..search.run import Run
@@ -85,7 +86,7 @@ def find_kernel(
     else:
         trials = _shared_trials(problem, None if rows.leaves_one_out else folds, descent, rng)
     tuning = KernelTuning(trials, fixed)
-    first_genes = _first_genes(request.search.get("population_size", _POPULATION), rng)
+    first_genes = _first_genes(request.search, rng)
     deadline = started + _SEARCH_TIME * seconds
     run, _ = run_search(tuning, request.search, rng, _SEARCH, first_genes, deadline)
 
@@ -170,10 +171,12 @@ def _shared_trials(
     return trials
 
 
-def _first_genes(count: int, rng: np.random.Generator) -> list[Floats]:
+def _first_genes(search: SearchPlan, rng: np.random.Generator) -> list[Floats]:
     """The gradients' own settings with each shape, and then settings near them."""
-    genes = rng.normal(0, _START_SPREAD, (max(count, 0), SHARED_GENES)).clip(-1, 1)
+    count = search.get("population_size", _POPULATION)
+    check_integer("population_size", count, 2)
+    genes = rng.normal(0, _START_SPREAD, (count, SHARED_GENES))
     genes[: len(SHAPES)] = 0
     middle_of_each_shape = np.linspace(-1, 1, 2 * len(SHAPES) + 1)[1::2]
     genes[:, 0] = np.resize(middle_of_each_shape, len(genes))
-    return list(genes)
+    return list(genes.clip(*search.get("bounds", (-1, 1))))

@@ -19,7 +19,7 @@ from .member import Member
 _LEAST_REPEATED_SHARE = 0.03  # Of the rows.
 _FEWEST_REPEATED_GROUPS = 10
 _MOST_GROUPS = 50_000
-# How many rows the blend's output counts as, beside a group's own. At the last, nothing is recalled.
+# How many rows the blend counts as, beside a group's own. At the last, nothing is recalled.
 _PRIOR_ROWS = (0.1, 0.3, 1.0, 3.0, 10.0, 30.0)
 _NARROWNESS = 500.0  # A neuron falls silent within a hundredth of a standard deviation.
 _RIDGE = 1e-3  # Shares the work between centres that are even closer than that.
