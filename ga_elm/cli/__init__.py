@@ -18,7 +18,7 @@ from types import ModuleType
 from typing import NoReturn
 
 COMMANDS = {
-    "demo": "compare operators on bundled real data",
+    "demo": "compare GAs and a particle swarm on bundled real data",
     "fit": "train a model on a table, and score it on held-out rows",
     "predict": "apply a saved model to a table",
     "export": "write a saved model as ONNX or C",

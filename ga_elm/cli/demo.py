@@ -10,19 +10,27 @@ from ..reporting.tables import as_text
 from ..runtime.files import Document
 from .output import add_output, staged
 
-_DATASET = "diabetes"
-_REPEATS = 5
-_SETTINGS: Document = {"n_hidden": 8, "C": 0.01, "evaluations": 3000}
+# Evolution pays where a network is small for its task, so that random neurons are wasted ones.
+# With 1,797 rows, the search cannot overfit ten neurons, and the test rows show it on any split.
+_DATASET = "digits"
+_REPEATS = 3
+_SETTINGS: Document = {"n_hidden": 10, "evaluations": 2000}
 _VARIANTS: dict[str, Document] = {
-    "classic: death list, per gene": {},
-    "DEAP: tournament, two-point, bit flip": {
+    "classic GA": {},
+    "GA with DEAP's operators": {
         "selection": "tournament",
         "crossover": "two_point",
         "mutation": "flip_bit",
     },
-    "best-neurons crossover": {"crossover": "best_neurons"},
+    "GA with best-neurons crossover": {"crossover": "best_neurons"},
+    "particle swarm": {"algorithm": "pso"},
 }
-_HEADINGS = {"train_loss": "training RMSE", "test_loss": "test RMSE", "seconds": "seconds"}
+_HEADINGS = {
+    "train_loss": "training RMSE",
+    "test_loss": "test RMSE",
+    "test_accuracy": "test accuracy",
+    "seconds": "seconds",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,7 +40,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(out: Path | None = None, overwrite: bool = False, seed: int = 0) -> None:
     with staged("demo", out, overwrite) as folder:
-        print(f"Evolving ELMs on scikit-learn's {_DATASET} data. The first run also compiles.")
+        print(f"Evolving ELMs of {_SETTINGS['n_hidden']} neurons to read handwritten digits.")
+        print("The first run also compiles.")
         study = run_study(
             _DATASET,
             _VARIANTS,
