@@ -15,6 +15,7 @@ import numpy as np
 
 from ..network import gradient
 from ..network.activations import Activation
+from ..network.class_descent import descend
 from ..network.layer import Layer
 from ..network.network import Network
 from ..network.problem import Problem
@@ -123,7 +124,7 @@ class Trainer:
             if len(layer.W) > neurons:
                 layer = replace(layer, W=layer.W[keep_best(layer, (single, rows), C, neurons)])
             decay = weight_decay(layer, C)
-            W, _ = gradient.descend(layer, rows, C, decay, stage_steps, self.loss, single=coarse)
+            W, _ = descend(layer, rows, C, decay, stage_steps, self.loss, single=coarse)
             layer = replace(layer, W=W)
 
         coefficients = primal.solve(layer, rows, ridge_penalty(C), problem.tau).coefficients
