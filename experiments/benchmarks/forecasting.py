@@ -164,7 +164,7 @@ def published_protocol(args):
     origins = np.arange(ETT_ENDS[1] - 1, ETT_ENDS[2] - ETT_HORIZON)
     actual = table.to_numpy()[origins[:, None] + np.arange(1, ETT_HORIZON + 1)]
     errors = {"last value": np.mean((actual - table.to_numpy()[origins, None]) ** 2)}
-    for label, end in ("training rows", ETT_ENDS[0]), ("and validation rows", ETT_ENDS[1]):
+    for label, end in ("training rows", ETT_ENDS[0]), ("training and validation rows", ETT_ENDS[1]):
         forecaster = ga_elm.Forecaster(ETT_HORIZON).fit(series.head(end))
         forecasts = forecaster.forecast_from(series, origins).values()
         predictions = np.stack([forecast.prediction for forecast in forecasts], axis=-1)
@@ -257,7 +257,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("--rivals", metavar="PYTHON")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
-    parser.add_argument("--seeds", type=int, default=40)
+    parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--cache", type=Path, default=Path("results/forecast-rivals"))
     args = parser.parse_args()
     args.cache.mkdir(parents=True, exist_ok=True)

@@ -23,6 +23,7 @@ _HARMONIC_COST = 2.5
 _CALENDAR_SCORE = 3.0
 _FREE_SCORE = 7.0  # Beyond the logarithm of the number of lengths tried.
 _ECHO_WIDTH = 0.12  # Of the distance between harmonics: less than a week's seventh of a day's.
+_SPIKE_RATIO = 4.0  # To the change that 19 in 20 stay below.
 _ROUNDING = 1e-9
 
 
@@ -86,8 +87,13 @@ def _phases_differ(values: Floats, season: float) -> bool:
 
 
 def _detrended(values: Floats) -> Floats:
-    """Less a line, with the gaps bridged."""
+    """Less a line, with the gaps bridged, and so a few spikes that would drown every peak."""
     times = np.flatnonzero(~np.isnan(values))
+    present = values[times]
+    heights = np.abs(present - ndimage.median_filter(present, 5, mode="mirror"))
+    is_spike = heights > _SPIKE_RATIO * np.quantile(np.abs(np.diff(present)), 0.95)
+    if is_spike.sum() < _FEWEST_FREE_CYCLES:  # More of them could be a season.
+        times = times[~is_spike]
     line = np.polynomial.Polynomial.fit(times, values[times], 1)
     return np.asarray(np.interp(np.arange(len(values)), times, values[times] - line(times)))
 

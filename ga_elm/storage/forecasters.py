@@ -94,6 +94,6 @@ _KINDS = {
     **KINDS,
     **{f"forecast.{kind.__name__}": record(kind) for kind in _RECORDS},
     # Not a plain record, since a gap in the series is NaN.
-    "forecast.Rows": Kind(Rows, lambda rows: vars(rows), lambda fields: Rows(**fields)),
+    "forecast.Rows": Kind(Rows, lambda rows: {**vars(rows)}, lambda fields: Rows(**fields)),
     "Forecaster": Kind(Forecaster, _to_fields, _from_fields),
 }

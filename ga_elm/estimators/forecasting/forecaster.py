@@ -66,7 +66,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
     --------
     >>> import ga_elm, numpy as np, pandas as pd
     >>> days = pd.date_range("2024-01-01", periods=140)
-    >>> sales = pd.Series(np.arange(140) + 20 * (days.dayofweek == 1), days)
+    >>> sales = pd.Series(np.arange(140) + 20 * (days.day_of_week == 1), days)
     >>> ga_elm.Forecaster(horizon=3).fit(sales).predict().prediction.round().tolist()
     [140.0, 161.0, 142.0]
     """

@@ -50,8 +50,8 @@ class Inputs:
         examples = unscaled.examples(history, training_origins(history, lags))
         sizes = _root_mean_squares(examples.X)
         units = _root_mean_squares(examples.Y)
-        # Rounding errors must not be blown up to the size of an input.
-        sizes[sizes <= _ROUNDING] = np.inf
+        # An input that never varied would serve as an intercept, and go wild once it does vary.
+        sizes[np.ptp(examples.X, axis=0) <= _ROUNDING] = np.inf
         units = units.clip(_ROUNDING * (highest - lowest or 1))
         examples.X[:] /= sizes
         examples.Y[:] /= units

@@ -182,6 +182,18 @@ def test_the_season_goes_on_through_a_gap_at_the_end():
     np.testing.assert_allclose(forecast.prediction, (signal - 15 * table.offer)[403:408], atol=5)
 
 
+def test_a_category_that_only_missing_steps_have_does_no_harm():
+    days = pd.date_range("2022-01-03", periods=200)
+    y = np.exp(np.arange(200) / 120) * (50 + noise(200))
+    table = pd.DataFrame({"day": days, "sky": shop(200)[0].sky, "y": y}).drop(index=[20, 188])
+    assert errors_over_the_last_fifth(y, 3, data=table)[0] < 1
+
+
+def test_a_typing_error_hides_no_season():
+    y = np.resize([0, 4, 8, 2], ROWS) + noise() + 1e6 * (np.arange(ROWS) == 150)
+    assert Forecaster(3).fit(y).seasons_ == {"value": (4,)}
+
+
 def test_several_targets():
     table = shop()[0].assign(stock=lambda table: -2 * table.sales)
     table.loc[:20, "stock"] = np.nan
