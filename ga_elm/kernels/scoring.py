@@ -1,17 +1,26 @@
 """The training loss of many networks, shared out among threads."""
 
+import threading
+from functools import lru_cache
+from typing import TypeAlias
+
 import numpy as np
 
 from ..runtime.threads import thread_map
 from ..runtime.types import Floats, Indices
-from .activations import CompiledActivation
+from .activations import CompiledActivation, Precision
 from .compiled import kernel
-from .design import add_gram, empty_design, empty_gram
+from .design import add_gram, empty_gram
 from .intrinsics import take_ticket
 from .ridge import ROUNDING, ROUNDOFF, check_gram, measure_roundoff, ridge_workspace, solve_ridge
 from .rows import Rows
-from .tiles import clear
+from .tiles import aligned_zeros, clear
 
+Buffers: TypeAlias = tuple[Floats, Floats, Floats]
+
+# For a design of so few rows, making buffers and limiting BLAS would be a large part of the work.
+# No BLAS shares out so small a Cholesky factor among threads.
+_SMALL = 32
 _NO_GRAMS = np.zeros((0, 0, 0))
 
 
@@ -35,14 +44,29 @@ def training_squares(
     results = np.empty((2, len(Ws)))
     tickets = np.zeros(1, np.intp)
     settings = activation, first_neuron, ridge, ROUNDING[rows.precision]
+    layout = size, rows.n_outputs, rows.width, rows.precision
 
     def work(_: int) -> None:
-        design = empty_design(rows, size)
-        buffers = design, empty_gram(len(design)), ridge_workspace(size, rows.n_outputs)
-        _score(rows, Ws, grams, *settings, *buffers, results, tickets)
+        _score(rows, Ws, grams, *settings, *_buffers(*layout), results, tickets)
 
-    thread_map(work, range(min(workers, len(Ws))))
+    if workers == 1 and size + rows.n_outputs <= _SMALL:
+        buffers = _kept_buffers(threading.get_ident(), *layout)
+        _score(rows, Ws, grams, *settings, *buffers, results, tickets)
+    else:
+        thread_map(work, range(min(workers, len(Ws))))
     return results
+
+
+def _buffers(size: int, outputs: int, width: int, precision: Precision) -> Buffers:
+    design = aligned_zeros((size + outputs, width), precision)
+    return design, empty_gram(len(design)), ridge_workspace(size, outputs)
+
+
+@lru_cache(maxsize=8)
+def _kept_buffers(
+    thread: int, size: int, outputs: int, width: int, precision: Precision
+) -> Buffers:
+    return _buffers(size, outputs, width, precision)
 
 
 def as_stack(Ws: Floats, rows: Rows) -> Floats:
