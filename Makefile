@@ -1,12 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test
+.PHONY: demo docs test
 
 demo: .venv/installed
 	$(BIN)/ga-elm demo
 
-test: .venv/installed-test
+# The API reference. Any warning, such as a malformed docstring, fails it.
+docs: .venv/installed-test
+	rm -rf docs/api/generated
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning docs/api build/api
+
+test: docs
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy

@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 
 import nbformat
+import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 from nbclient import NotebookClient
@@ -16,7 +18,7 @@ from ga_elm.cli import main
 
 ROOT = Path(__file__).parents[1]
 SCRIPTS = sorted(set(ROOT.glob("experiments/*.py")) - {ROOT / "experiments/common.py"})
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def name(path):
@@ -46,17 +48,47 @@ def test_notebook(path, monkeypatch):
     assert any("image/png" in output.get("data", ()) for output in outputs)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=name)
-def test_manual(page):
-    """Runs each Python block, and each `ga-elm` line that needs no cluster, and follows links."""
-    text, variables = page.read_text(encoding="utf-8"), {"__name__": "example"}
+def write_example_files():
     table = load_diabetes(as_frame=True).frame
     table.to_csv("data.csv", index=False)
     table[:5].drop(columns="target").to_csv("new.csv", index=False)
-    for language, code in re.findall(r"```(python|sh)\n(.*?)```", text, re.DOTALL):
+    days = pd.date_range("2024-01-01", periods=140, name="day")
+    load = np.resize([5, 6, 6, 6, 5, 2, 1], len(days)) + np.random.default_rng(0).random(len(days))
+    pd.Series(load, days, name="load").to_csv("series.csv")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_manual(page):
+    """Runs each Python block, and each `ga-elm` line that needs no cluster."""
+    write_example_files()
+    variables = {"__name__": "example"}
+    blocks = re.findall(r"```(python|sh)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    for language, code in blocks:
         if language == "python":
             exec(code, variables)
         for line in re.findall(r"^ga-elm (?!.*--scheduler)(.*)", code, re.MULTILINE):
             assert main(shlex.split(line, comments=True)) == 0
-    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
-        assert (page.parent / target).exists()
+
+
+def links(page):
+    """Each link's file, and its heading if it names one."""
+    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        yield (page.parent / (path or page.name)).resolve(), heading
+
+
+def anchors(page):
+    """The headings as GitHub spells them in links."""
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    for target, heading in links(page):
+        assert target.exists()
+        assert not heading or heading in anchors(target)
+
+
+def test_the_readme_leads_to_every_page():
+    linked = {target for target, _ in links(ROOT / "README.md")}
+    assert {page.resolve() for page in ROOT.glob("docs/*.md")} <= linked

@@ -157,7 +157,7 @@ class ELMFitness(Objective):
         self.label = f"{splitting.label} {self._loss.label}{penalised}"
 
     def many(self, Ws: ArrayLike, /) -> Floats:
-        """The fitness of each of a stack of networks, of shape (networks, *shape), in threads."""
+        """The fitness of each of a stack of networks, of shape `(networks, *shape)`, in threads."""
         stack = finite_array("Ws", Ws)
         if stack.shape[1:] != self.shape:
             raise ValueError(f"each W must have shape {self.shape}, got {stack.shape[1:]}")
