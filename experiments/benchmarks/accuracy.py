@@ -17,7 +17,10 @@ import pandas as pd
 from sklearn import ensemble, linear_model, neural_network, svm
 from sklearn.exceptions import ConvergenceWarning
 
-RIVALS = ["linear", "SVM", "forest", "boosting", "MLP", "CatBoost"]
+RIVALS = {
+    "regression": ["linear", "CatBoost"],
+    "classification": ["linear", "SVM", "forest", "boosting", "MLP", "CatBoost"],
+}
 TAKE_TABLES = ["GA-ELM", "CatBoost"]
 INTELELM = ["IntelELM", "IntelELM tuned"]
 # One test row moves a small set's error rate by a point or two, so classes need more splits.
@@ -87,7 +90,8 @@ def run(folder, out, models, seeds):
     for task, names in datasets.SETS.items():
         for seed, name in itertools.product(seeds[task], names):
             for model in models:
-                if (name, seed, model) in done or (model in INTELELM and task != "regression"):
+                others = INTELELM if task == "regression" else []
+                if (name, seed, model) in done or model not in ["GA-ELM", *RIVALS[task], *others]:
                     continue
                 form = datasets.as_it_is if model in TAKE_TABLES else datasets.prepare
                 split = datasets.random_split(folder, name, seed, form)
@@ -107,7 +111,7 @@ def report(scores, seeds):
         chosen = scores[(scores.task == task) & scores.seed.isin(seeds[task])]
         means = chosen.groupby(["set", "model"]).mean(numeric_only=True)
         errors, seconds = (means[column].unstack().loc[[*names]] for column in ("error", "seconds"))
-        ours, field = errors["GA-ELM"], errors[["GA-ELM", *RIVALS]]
+        ours, field = errors["GA-ELM"], errors[["GA-ELM", *RIVALS[task]]]
         print(
             f"\n{task}\n{errors.assign(seconds=seconds['GA-ELM']).to_string(float_format='%.3g')}"
         )
@@ -150,7 +154,7 @@ def main():
         return run(args.folder, args.out, args.only, seeds)
     if args.intelelm:
         subprocess.run([args.intelelm, *sys.argv, "--only", *INTELELM], check=True)
-    run(args.folder, args.out, [*RIVALS, "GA-ELM"], seeds)
+    run(args.folder, args.out, [*RIVALS["classification"], "GA-ELM"], seeds)
     return report(pd.read_csv(args.out), seeds)
 
 
