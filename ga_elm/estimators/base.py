@@ -209,6 +209,7 @@ def _is_in_time_order(X: ArrayLike) -> bool:
     ]
     return any(
         (stamp.dtype.kind == "M" or isinstance(stamp.dtype, pd.PeriodDtype))
-        and stamp.is_monotonic_increasing != stamp.is_monotonic_decreasing
+        and (stamp.is_monotonic_increasing or stamp.is_monotonic_decreasing)
+        and stamp.min() < stamp.max()
         for stamp in stamps
     )

@@ -112,6 +112,8 @@ class _Genetic(ELMBase):
             self._adopt_front(evolved.front, rows, scaling, rng)
         else:
             self._adopt(evolved.learnt, rows, scaling, rng)
+        if evolved.shares:
+            self.shares_ = evolved.shares
         self.history_ = evolved.history
         self.history_.attrs["labels"] = {"best": evolved.search_loss}
 
@@ -175,7 +177,7 @@ class GAELMRegressor(_Genetic, Regressor):
     Parameters
     ----------
     n_hidden : int, optional
-        The neurons of the classic network or the most in a compact one or in a hybrid's member.
+        The neurons of the classic network; the most in a compact one, or in each of a hybrid's.
     method : {"hybrid", "classic", "compact"}, default="hybrid"
         "classic" evolves the input weights of one network. "hybrid" predicts best: it blends
         several kinds of hidden layer. "compact" evolves which inputs and how many neurons.
@@ -209,6 +211,8 @@ class GAELMRegressor(_Genetic, Regressor):
     ----------
     history_ : DataFrame
         The log of the search, which `plot_convergence` draws.
+    shares_ : dict
+        For "hybrid", each member's part in the blend.
     front_ : DataFrame
         For "compact", the models that no other beats in size and held-out loss: the counts
         `inputs` and `neurons`, the `loss`, and the fitted `model`.

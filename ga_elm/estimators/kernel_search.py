@@ -7,6 +7,7 @@ no gradient, so a GA chooses those on held-out rows, with the few settings that 
 import math
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,7 @@ from .training import TrainingRows
 
 SEARCH_LOSS = "Held-out RMSE of the kernel's settings"
 # With fewer rows, relevances fit the noise. Each fold then learns its own, so that its held-out
-# outputs are honest, and the folds' networks are averaged.
+# outputs owe nothing to them, and the folds' networks are averaged.
 _FEW_ROWS = 1200
 _FOLDS = 4
 _VERY_FEW_ROWS = 600  # With more than this, half of the folds will do.
@@ -36,14 +37,14 @@ _DESCENTS = 2  # With more rows, so many descents on all rows are averaged into 
 _GRADIENT_STEPS = 30
 _POPULATION = 10
 _SEARCH: SearchPlan = {
-    "bits": 6,
+    "bits": 6,  # Steps of about a tenth in a logarithm. Held-out rows cannot tell finer ones apart.
     "gray": True,
     "crossover": "uniform",
-    "mutation_rate": 0.3,
+    "mutation_rate": 0.3,  # About two of the six genes.
     "population_size": _POPULATION,
     "generations": 4,
 }
-_START_SPREAD = 0.25
+_START_SPREAD = 0.25  # Of the first genes: the gradients have already come near.
 # The shares of a time limit by which the gradients, and then the search, must end.
 _GRADIENT_TIME = 0.3
 _SEARCH_TIME = 0.45
@@ -90,27 +91,30 @@ def find_kernel(
     deadline = started + _SEARCH_TIME * seconds
     run, _ = run_search(tuning, request.search, rng, _SEARCH, first_genes, deadline)
 
-    solved = trials if by_fold else trials[:1]
-    solves = len(solved) + (0 if rows.leaves_one_out else _FOLDS)
+    trials = trials if by_fold else trials[:1]  # Shared trials differ only in their rows.
+    solves = len(trials) + (0 if rows.leaves_one_out else _FOLDS)
     most_rows = affordable_rows((request.deadline - time.perf_counter()) / solves)
+    # The rows whose held-out outputs each network must give: those that its settings did not see.
+    own_folds = [[fold] for fold in range(len(trials))] if by_fold else [np.unique(folds).tolist()]
 
     def solve(number: int) -> KernelFit:
         trial = trials[number]
         settings = tuning.settings(trial, run.weights)
-        fit = fit_kernel(trial.basis, settings, problem, request.n_hidden, most_rows)
-        if rows.leaves_one_out or not folds.any():
-            return fit
-        for fold in [number] if by_fold else np.unique(folds):
-            held = folds == fold
-            others = problem.take(~held)
-            without = fit_kernel(trial.basis, settings, others, request.n_hidden, most_rows)
-            fit.left_out[held] = apply_steps([without.step], X[held])
+        fit_to = partial(
+            fit_kernel, trial.basis, settings, most_centres=request.n_hidden, most_rows=most_rows
+        )
+        fit = fit_to(problem)
+        if not rows.leaves_one_out and folds.any():
+            for fold in own_folds[number]:
+                held = folds == fold
+                fit.left_out[held] = apply_steps([fit_to(problem.take(~held)).step], X[held])
         return fit
 
-    fits = thread_map(solve, range(len(solved)))
-    unseen = np.mean([fit.left_out for fit in fits], axis=0)
-    for fold, fit in enumerate(fits if by_fold else ()):
-        unseen[folds == fold] = fit.left_out[folds == fold]
+    fits = thread_map(solve, range(len(trials)))
+    unseen = np.mean([fit.left_out for fit in fits], axis=0)  # For a fold that is no network's own.
+    for fit, own in zip(fits, own_folds, strict=True):
+        held = np.isin(folds, own)
+        unseen[held] = fit.left_out[held]
     networks = Sum.of(*[(fit.step,) for fit in fits], share=1 / len(fits))
     add_mean = Linear(np.eye(len(mean)), mean)
     return FoundKernel(Sum.of((networks, add_mean)), unseen + mean, run)
@@ -161,7 +165,8 @@ def _shared_trials(
         float(np.mean([each.log_noise for each in found])),
     )
     trials = []
-    for as_patches in False, folds is None:
+    may_use_patches = folds is None
+    for as_patches in [False, may_use_patches]:
         sample = sample_rows(basis, settings, problem, rng, as_patches, TRIAL_ROWS + HELD_OUT_ROWS)
         if folds is not None:
             sample = sample[np.lexsort((sample, folds[sample]))]

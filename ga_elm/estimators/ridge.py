@@ -55,8 +55,10 @@ def clearly_better(outputs: Floats, simpler: Floats, rows: TrainingRows) -> bool
     gains = gains[np.isfinite(gains)]
     if rows.ordered:  # Neighbours gain or lose together, so only long runs are independent.
         gains = np.array([run.sum() for run in np.array_split(gains, TIME_FOLDS)])
-    errors = _ERRORS_IN_TIME_ORDER if rows.ordered else 1
-    return len(gains) > 0 and bool(gains.sum() > errors * np.sqrt(len(gains)) * gains.std())
+    if len(gains) == 0:
+        return False
+    standard_error = np.sqrt(len(gains)) * gains.std()
+    return bool(gains.sum() > standard_error * (_ERRORS_IN_TIME_ORDER if rows.ordered else 1))
 
 
 def _best_in_folds(layer: Layer, problem: Problem, folds: Indices, ridges: Floats) -> float:

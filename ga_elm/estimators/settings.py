@@ -61,3 +61,4 @@ class Evolved(NamedTuple):
     history: pd.DataFrame
     search_loss: str
     front: tuple[FrontModel, ...] = ()
+    shares: dict[str, float] | None = None  # Of a blend's members.

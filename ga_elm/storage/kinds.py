@@ -16,7 +16,7 @@ from .values import Fields, Kind, record
 _FITTED = (
     *("columns", "steps", "intervals"),
     *("n_features_in", "feature_names_in", "classes", "target_ndim"),
-    *("C", "n_iter", "odd_rows", "history", "front", "support"),
+    *("C", "n_iter", "odd_rows", "history", "front", "support", "shares"),
     "gram",  # For `partial_fit`.
 )
 

@@ -28,8 +28,8 @@ def test_independent_errors_get_shares_by_their_precision():
     rng = np.random.default_rng(0)
     Y = rng.normal(size=(ROWS, 1))
     members = [Member((), Y + size * rng.normal(size=Y.shape)) for size in (1, 2, 30)]
-    total, _ = blend(members, problem_of(Y), classes=False).steps
-    np.testing.assert_allclose(total.shares[:, 0], [0.8, 0.2], atol=0.02)
+    _, shares = blend(members, problem_of(Y), classes=False)
+    np.testing.assert_allclose(shares, [0.8, 0.2, 0], atol=0.02)
 
 
 def test_independent_evidence_for_a_class_adds_up_in_logits():
@@ -37,7 +37,7 @@ def test_independent_evidence_for_a_class_adds_up_in_logits():
     parts = rng.normal(size=(2, ROWS, 1))
     Y = np.where(rng.random((ROWS, 1)) < expit(parts.sum(axis=0) - 1), 1.0, -1.0)
     members = [Member((), parts[0] / 5), Member((), parts[1])]
-    total, offsets = blend(members, problem_of(Y), classes=True).steps
+    total, offsets = blend(members, problem_of(Y), classes=True)[0].steps
     np.testing.assert_allclose([*total.shares[:, 0], *offsets.intercept], [5, 1, -1], rtol=0.1)
 
 
@@ -65,9 +65,8 @@ def test_a_member_is_a_function_and_a_line_in_the_table(data, monkeypatch):
         return Member((Linear(np.zeros((width, 1)), np.ones(1)),), task.rows.pooled.Y)
 
     monkeypatch.setitem(default.MEMBERS, "oracle", MemberKind(fit_oracle, time_share=0.1))
-    X, y = data
-    predicted = ga_elm.GAELMRegressor(random_state=0).fit(X, y).predict(X)
-    assert np.std(predicted) < 0.2 * np.std(y)  # Its perfect held-out outputs won it the blend.
+    shares = ga_elm.GAELMRegressor(random_state=0).fit(*data).shares_
+    assert shares["oracle"] > 0.8  # Its held-out outputs were perfect.
 
 
 @pytest.mark.parametrize("seed", range(2))

@@ -168,7 +168,8 @@ def test_operators_can_be_swapped(model, data, kind):
     own = {"selection": tools.selWorst, "crossover": tools.cxTwoPoint, "mutation": ga_elm.mutNeuron}
     results = set()
     for operator in *ga_elm.OPERATORS[kind], own[kind]:
-        encoding = "real" if operator in ("sbx", "blend", "polynomial", "gaussian") else None
+        is_binary = callable(operator) or operator in ga_elm.operator_names(kind, "binary")
+        encoding = None if is_binary else "real"
         fitted = clone(model).set_params(generations=3, encoding=encoding, **{kind: operator})
         fitted.fit(*data)
         results.add((*fitted.history_.avg, fitted.score(*data)))

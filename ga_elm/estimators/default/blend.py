@@ -17,10 +17,14 @@ _MOST_ROWS = 20_000
 # As in `calibration`: a weak prior keeps the logits finite, and the floor keeps their order.
 _WEAK_PRIOR = 0.02
 _LEAST_SHARPNESS = 0.1
+_NEARLY_NOTHING = 4e-4  # A floor under each share, so that their sum is never zero.
 
 
-def blend(members: Sequence[Member], problem: Problem, classes: bool) -> Member:
-    """The blend that predicts the held-out rows best. For classes, its outputs are logits."""
+def blend(members: Sequence[Member], problem: Problem, classes: bool) -> tuple[Member, Floats]:
+    """The blend that predicts the held-out rows best, and each member's part in it, summing to one.
+
+    For classes, its outputs are logits.
+    """
     unseen = np.stack([member.unseen for member in members], axis=-1)
     known = np.flatnonzero(np.isfinite(unseen).all(axis=(1, 2)))
     known = known[:: len(known) // _MOST_ROWS + 1]
@@ -32,9 +36,11 @@ def blend(members: Sequence[Member], problem: Problem, classes: bool) -> Member:
         offsets = np.zeros(outputs)
     used = np.flatnonzero(shares).tolist()
     total = Sum(tuple(members[index].steps for index in used), shares[used, None])
-    return Member(
-        (total, Linear(np.eye(outputs), offsets)), unseen[:, :, used] @ shares[used] + offsets
-    )
+    steps = (total, Linear(np.eye(outputs), offsets))
+    blended = Member(steps, unseen[:, :, used] @ shares[used] + offsets)
+    # Class members' outputs have different scales, so their parts go by the spread that they add.
+    parts = shares * unseen[known].std(axis=0).mean(axis=0) if classes else shares
+    return blended, parts / (parts.sum() or 1)
 
 
 def _least_squares_shares(unseen: Floats, rows: Problem) -> Floats:
@@ -43,7 +49,8 @@ def _least_squares_shares(unseen: Floats, rows: Problem) -> Floats:
     importance = rows.weights[:, None] * expectile_weights(errors.mean(axis=2), rows.tau)
     errors = (errors * np.sqrt(importance)[:, :, None]).reshape(-1, count)
     errors /= np.linalg.norm(errors, axis=0).min().clip(np.sqrt(np.finfo(float).tiny))
-    # Shares that minimise |errors @ s| subject to Σ s = 1 are a multiple of this solution.
+    # A last equation asks for Σ s = 1. The others ask for zero, so scaling s scales their errors
+    # alike: dividing this solution by its sum gives the best shares that do sum to one.
     pull = np.sqrt(_EVEN_PULL / len(unseen)) * np.eye(count)
     system = np.vstack([pull, errors, np.ones(count)])
     shares: Floats = nnls(system, np.r_[np.zeros(len(system) - 1), 1])[0]
@@ -57,7 +64,7 @@ def _log_loss_shares(unseen: Floats, rows: Problem) -> tuple[Floats, Floats]:
         _fit_logits(unseen[:, :, [member]], rows, _LEAST_SHARPNESS)[0][0]
         for member in range(unseen.shape[2])
     ]
-    shares, _ = _fit_logits(unseen * alone, rows, _LEAST_SHARPNESS / len(alone) ** 4)
+    shares, _ = _fit_logits(unseen * alone, rows, _NEARLY_NOTHING)
     shares = _without_small(shares) * alone
     (sharpness,), offsets = _fit_logits((unseen @ shares)[:, :, None], rows, _LEAST_SHARPNESS)
     return sharpness * shares, offsets

@@ -25,7 +25,8 @@ from .repeats import recall_repeats
 from .small import fit_small_networks
 from .thresholds import fit_thresholds
 
-# In the order of work. The first stands alone unless the blend is clearly better.
+# In the order of work. The first stands alone unless the blend is clearly better. The shares of
+# a time limit follow what each gains for its time; what one does not use passes to the next.
 MEMBERS: dict[str, MemberKind] = {
     "linear": MemberKind(fit_linear, time_share=0.05),
     "thresholds": MemberKind(fit_thresholds, time_share=0.4),
@@ -58,10 +59,12 @@ def fit_default(
         rows = replace(rows, whole=rows.whole._replace(Y=rows.whole.Y[:, 1:]))
 
     members = _fit_members(Task(rows, features, _folds(rows, rng), settings, rng, math.inf), kinds)
-    blended = blend(members, rows.pooled, rows.classes)
+    blended, shares = blend(list(members.values()), rows.pooled, rows.classes)
+    simplest = next(iter(members.values()))
     margin = 1.0
-    if not rows.classes and not clearly_better(blended.unseen, members[0].unseen, rows):
-        blended = members[0]
+    if not rows.classes and not clearly_better(blended.unseen, simplest.unseen, rows):
+        blended = simplest
+        shares = np.eye(len(members))[0]
         margin = _WIDEST_MARGIN if clearly_better(blended.unseen, _constant(rows), rows) else 1.0
 
     steps: tuple[Step, ...] = blended.steps
@@ -78,12 +81,14 @@ def fit_default(
         unseen = scaled.apply(unseen)
     elif rows.whole.tau != LEAST_SQUARES:
         steps = (*steps, balancing_step(steps, rows.whole))
-    runs = [member.run for member in members if member.run]
+    runs = [member.run for member in members.values() if member.run]
     history = runs[0].history if runs else pd.DataFrame()
-    return Evolved(Learnt((ranking, *steps), unseen, margin), history, SEARCH_LOSS)
+    learnt = Learnt((ranking, *steps), unseen, margin)
+    named_shares = dict(zip(members, shares.tolist(), strict=True))
+    return Evolved(learnt, history, SEARCH_LOSS, shares=named_shares)
 
 
-def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> list[Member]:
+def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> dict[str, Member]:
     """One round of members or, while a time limit allows, several with new folds, averaged."""
     deadline = task.settings.deadline(_MEMBERS_TIME)
     found: dict[str, list[Member]] = {name: [] for name in kinds}
@@ -101,7 +106,7 @@ def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> list[Member]:
         if now + (now - started) > deadline:
             break
         task = replace(task, folds=_folds(task.rows, task.rng))
-    return [_average(rounds) for rounds in found.values() if rounds]
+    return {name: _average(rounds) for name, rounds in found.items() if rounds}
 
 
 def _average(rounds: list[Member]) -> Member:

@@ -63,20 +63,23 @@ def _grow(growers: list[ThresholdGrower], held_out: Problem, task: Task) -> bool
         return root_loss(held_out.Y - outputs, held_out.tau, held_out.weights) ** 2
 
     rate = _RATE_FOR_FEW_ROWS if len(task.folds) < _FEW_ROWS else _RATE
-    spare_neurons = task.settings.n_hidden or math.inf
+    spare_neurons = task.settings.n_hidden or math.inf  # In each fold's network.
     first_loss = best_loss = loss()
     for stage, (depth, most_rounds) in enumerate(zip(_DEPTHS, _MOST_ROUNDS, strict=True)):
         now = time.perf_counter()
         deadline = now + (task.deadline - now) / (len(_DEPTHS) - stage)
-        round_neurons = len(growers) * _LAYERS_PER_ROUND * 2**depth
+        layers = int(min(_LAYERS_PER_ROUND, spare_neurons / 2**depth))
+        round_neurons = layers * 2**depth
         kept_rounds = 0
         seconds = 0.0
         for number in range(1, most_rounds + 1):
             started = time.perf_counter()
-            is_affordable = started + seconds < deadline and number * round_neurons <= spare_neurons
+            is_affordable = (
+                started + seconds < deadline and 0 < number * round_neurons <= spare_neurons
+            )
             if number > kept_rounds + _PATIENCE or not is_affordable:
                 break
-            thread_map(methodcaller("grow", _LAYERS_PER_ROUND, depth, rate), growers)
+            thread_map(methodcaller("grow", layers, depth, rate), growers)
             new_loss = loss()
             if new_loss < best_loss * (1 - _LEAST_GAIN):
                 best_loss = new_loss

@@ -1,7 +1,7 @@
 """The operators' names, and what else is known about them.
 
 To add an operator, write a function with DEAP's signature and give it a line in `OPERATORS`.
-The other tables are optional.
+One that suits only one encoding needs a line in `NEEDS_ENCODING` too. The rest is optional.
 """
 
 from collections.abc import Callable
