@@ -13,7 +13,6 @@ import numpy as np
 
 from ..network import gradient
 from ..network.activations import Activation
-from ..network.class_descent import descend
 from ..network.layer import Layer, random_neurons
 from ..network.network import Network
 from ..network.problem import root_loss
@@ -117,7 +116,7 @@ class FoldNetworks:
             single = self._single[fold] if is_coarse(C, self._weight) else None
             layer = Layer(Ws[fold], self._activation, intercept=True)
             penalties = self.decay(layer, C)
-            W, _ = descend(layer, packed, C, penalties, steps, loss, single=single)
+            W, _ = gradient.descend(layer, packed, C, penalties, steps, loss, single=single)
             layer = Layer(W, self._activation, intercept=True)
             return Network.of(
                 layer, primal.solve(layer, packed, ridge_penalty(C), tau).coefficients

@@ -9,8 +9,8 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from ..network import gradient
 from ..network.activations import Activation
-from ..network.class_descent import descend
 from ..network.layer import Layer
 from ..network.network import Network
 from ..network.problem import LEAST_SQUARES
@@ -60,7 +60,7 @@ class _Gradient(ELMBase):
         packed = rows.whole.pack()
         start = Layer(level.Ws[0], activation, intercept=True)
         decay = folds.decay(start, self.C_)
-        W, self.n_iter_ = descend(
+        W, self.n_iter_ = gradient.descend(
             start, packed, self.C_, decay, self.max_iter, training_loss(rows)
         )
         layer = Layer(W, activation, intercept=True)

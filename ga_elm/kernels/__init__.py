@@ -15,6 +15,7 @@ make sure that shapes agree.
 | `expectile`                  | exact leave-one-out for an expectile                   |
 | `elimination`                | dropping the least useful neurons                      |
 | `descent`, `lbfgs`           | gradients in W, and quasi-Newton steps                 |
+| `entropy`                    | the descent on the cross-entropy                       |
 | `bitwise`, `draws`           | the loops of the genetic operators, and random draws   |
 | `population`, `moves`        | work on a whole population at once                     |
 | `radial`, `thresholds`       | distance kernels, and threshold neurons                |

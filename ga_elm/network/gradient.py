@@ -12,6 +12,7 @@ import numpy as np
 from scipy.special import log_softmax, softmax
 
 from ..kernels import descent
+from ..kernels.entropy import descend_on_entropy
 from ..kernels.lbfgs import Search
 from ..kernels.rows import Rows
 from ..runtime.blas import serial_blas
@@ -23,6 +24,7 @@ from .readouts import primal, ridge_penalty
 # A function of the layer, the rows and C, which returns its value and its gradient in W.
 Loss: TypeAlias = Callable[[Layer, Rows, float], tuple[float, Floats]]
 Bounds: TypeAlias = tuple[Floats | float, Floats | float]
+_CompiledDescent: TypeAlias = Callable[..., tuple[int, bool]]
 
 # The outputs estimate ±1 class codes; this factor lets them stand for confident probabilities.
 LOGIT_SCALE = 3.0
@@ -104,16 +106,19 @@ def descend(
     """
     search = Search(layer.W, *bounds)
     activation = layer.activation
-    compiled_rows = []
+    compiled: list[tuple[_CompiledDescent, Rows]] = []
     if loss is squared_loss and not activation.function:
-        compiled_rows = [rows] if single is None else [single, rows]
+        copies = [rows] if single is None else [single, rows]
+        compiled = [(descent.descend_on_squares, copy) for copy in copies]
+    elif loss is cross_entropy and not activation.function:
+        compiled = [(partial(descend_on_entropy, logit_scale=LOGIT_SCALE), rows)]
 
     used = 0
     going = True
     with serial_blas:
-        for copy in compiled_rows:  # Each hands over to the next when its precision fails.
+        for advance, copy in compiled:  # Each hands over to the next when its precision fails.
             if going and used < steps:
-                taken, going = descent.descend_on_squares(
+                taken, going = advance(
                     search,
                     copy,
                     activation.compiled(copy.precision),

@@ -15,7 +15,6 @@ import numpy as np
 
 from ..network import gradient
 from ..network.activations import Activation
-from ..network.class_descent import descend
 from ..network.layer import Layer
 from ..network.network import Network
 from ..network.problem import Problem
@@ -123,9 +122,12 @@ class Trainer:
         for neurons, stage_steps in stages:
             if len(layer.W) > neurons:
                 layer = replace(layer, W=layer.W[keep_best(layer, (single, rows), C, neurons)])
-            decay = weight_decay(layer, C)
-            W, _ = descend(layer, rows, C, decay, stage_steps, self.loss, single=coarse)
-            layer = replace(layer, W=W)
+            if stage_steps:
+                decay = weight_decay(layer, C)
+                W, _ = gradient.descend(
+                    layer, rows, C, decay, stage_steps, self.loss, single=coarse
+                )
+                layer = replace(layer, W=W)
 
         coefficients = primal.solve(layer, rows, ridge_penalty(C), problem.tau).coefficients
         whole_W = np.zeros((len(layer.W), len(used) + 1))
@@ -192,14 +194,24 @@ class StructureFitness:
                 row[:] = self.candidates[structure].loss, len(structure.inputs), structure.neurons
         return losses
 
+    def rough_loss(self, structure: Structure) -> float:
+        """The held-out loss without any gradient step, which is quick, and is not remembered."""
+        return self._train(structure, steps=0).loss
+
+    def is_late(self) -> bool:
+        return time.perf_counter() > self._deadline
+
     def _score(self, structure: Structure, is_first: bool) -> Candidate | None:
         is_needed = is_first and not self.candidates
-        if time.perf_counter() > self._deadline and not is_needed:
+        if self.is_late() and not is_needed:
             return None
+        return self._train(structure, self._steps)
+
+    def _train(self, structure: Structure, steps: int) -> Candidate:
         networks = []
         outputs = []
         for training, parent, held_X in self._folds:
-            network = self._trainer.fit(structure, training, parent, self._steps)
+            network = self._trainer.fit(structure, training, parent, steps)
             networks.append(network)
             outputs.append(network.predict(held_X))
         stacked = np.vstack(outputs)

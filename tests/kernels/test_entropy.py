@@ -4,7 +4,6 @@ import pytest
 from ga_elm.kernels.rows import Rows
 from ga_elm.network import gradient
 from ga_elm.network.activations import Activation
-from ga_elm.network.class_descent import descend
 from ga_elm.network.layer import Layer
 
 
@@ -30,8 +29,8 @@ def test_it_follows_the_descent_in_python(count, classes, weighted, intercept, a
     rows = make_rows(count, classes, weighted)
     layer = Layer(np.random.default_rng(1).normal(size=(5, 3)), Activation(activation), intercept)
     decay = np.array([0.3, 0.2, 0.1])
-    compiled, used = descend(layer, rows, 2.0, decay, 15, gradient.cross_entropy)
-    expected, _ = descend(layer, rows, 2.0, decay, 15, in_python)
+    compiled, used = gradient.descend(layer, rows, 2.0, decay, 15, gradient.cross_entropy)
+    expected, _ = gradient.descend(layer, rows, 2.0, decay, 15, in_python)
     np.testing.assert_allclose(compiled, expected, atol=1e-6)
     assert used == 15
     assert abs(compiled - layer.W).max() > 0.1
@@ -40,6 +39,6 @@ def test_it_follows_the_descent_in_python(count, classes, weighted, intercept, a
 def test_it_hands_back_when_the_normal_equations_fail():
     rows = make_rows(100, 3, weighted=False)
     twins = Layer(np.ones((4, 3)), Activation("tanh"), True)
-    compiled, _ = descend(twins, rows, np.inf, np.zeros(3), 2, gradient.cross_entropy)
-    expected, _ = descend(twins, rows, np.inf, np.zeros(3), 2, in_python)
+    compiled, _ = gradient.descend(twins, rows, np.inf, np.zeros(3), 2, gradient.cross_entropy)
+    expected, _ = gradient.descend(twins, rows, np.inf, np.zeros(3), 2, in_python)
     np.testing.assert_allclose(compiled, expected)
