@@ -188,3 +188,13 @@ def test_an_input_stands_in_for_its_dropped_copy(data):
     )
     assert not narrow.W[:, 3].any()
     np.testing.assert_allclose(narrow.predict(X), whole.predict(X), atol=1e-4)
+
+
+def test_the_front_finds_the_best_single_input_among_inputs_that_say_the_same():
+    rng = np.random.default_rng(0)
+    strongest, weaker = rng.normal(size=(2, 400))
+    copies = strongest[:, None] + 0.1 * rng.normal(size=(400, 5))
+    y = 1.3 * strongest + weaker + 0.1 * rng.normal(size=400)
+    front = compact(**QUICK).fit(np.column_stack([weaker, copies]), y).front_
+    single = front.query("inputs == 1").sort_values("loss").model.iloc[0]
+    assert not single.support_[0]

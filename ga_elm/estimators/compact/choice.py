@@ -11,8 +11,9 @@ from ..search_losses import RowsLoss
 
 _BLOCKS = 20
 _TIME_BLOCKS = 8  # Neighbours gain or lose together, so only long runs are independent.
-# Two runs of gradients on one structure differ by about this share of the loss.
-_NEGLIGIBLE = 0.01
+# Two runs of gradients on one structure differ by about half this share of the loss, and the best
+# candidate is the luckiest of many.
+_NEGLIGIBLE = 0.02
 # Where a few rows make most of the loss, the standard error would excuse any gap. With enough
 # rows for the losses to mean something, a gap of this share is always too much.
 _TOO_MUCH = 0.04

@@ -20,8 +20,8 @@ from .parents import Nursery
 from .variation import StructureMutation, first_structures
 
 MOST_NEURONS = 32
-_POPULATION = 16
-_GENERATIONS = 4
+_POPULATION = 32
+_GENERATIONS = 2
 _FOLDS = 4
 _ENOUGH_HELD_ROWS = 1500  # To tell structures apart. Further folds would only take time.
 _LARGEST_FOLD = 5000
@@ -85,7 +85,8 @@ def search_structures(
         "generations": _GENERATIONS,
     }
     size = settings.search.get("population_size", _POPULATION)
-    initial = [genome.encode(each) for each in first_structures(genome, relevance, parents.C, size)]
+    structures = first_structures(fitness, relevance, parents.C, size)
+    initial = [genome.encode(structure) for structure in structures]
     run, _ = run_search(fitness, settings.search, rng, defaults, initial, deadline)
     front, chosen = _pare_down(fitness, judge, relevance)
     return Found(front, chosen, run, rows.pooled)

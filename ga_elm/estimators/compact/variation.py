@@ -6,17 +6,40 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...objectives.structure import Genome, Structure, StructureFitness
+from ...objectives.structure import Structure, StructureFitness
+from ...runtime.threads import thread_map
 from ...runtime.types import Floats
 from .parents import LIKELY_RELEVANCE
 
 _LEAST_RELEVANCE = 0.01  # So that every input has a chance to be added.
+_FEW_INPUTS = 5  # With more, the rough loss no longer tells the best from the rest.
+_RIVALS = 8  # The most relevant inputs, among which each step of forward selection chooses.
 _TRIES = 10  # For a structure that has not been scored yet.
 
 
-def first_structures(genome: Genome, relevance: Floats, C: float, count: int) -> list[Structure]:
-    """The likely inputs at several sizes, and the most relevant few, the most promising first."""
+def order_of_entry(fitness: StructureFitness, relevance: Floats, C: float) -> list[int]:
+    """All inputs: first a few by forward selection on the rough loss, then the rest by relevance.
+
+    Inputs that say the same share their relevance, so the most relevant few are not the best few.
+    """
+    waiting: list[int] = np.argsort(-relevance, kind="stable").tolist()
+    entered: list[int] = []
+    neurons = fitness.genome.sizes[-1]
+    while len(entered) < _FEW_INPUTS and len(waiting) > 1 and not fitness.is_late():
+        rivals = waiting[:_RIVALS]
+        trials = [Structure(tuple(sorted([*entered, rival])), neurons, C) for rival in rivals]
+        best = int(np.argmin(thread_map(fitness.rough_loss, trials)))
+        entered.append(waiting.pop(best))
+    return entered + waiting
+
+
+def first_structures(
+    fitness: StructureFitness, relevance: Floats, C: float, count: int
+) -> list[Structure]:
+    """The likely inputs at several sizes, and the best few, the most promising first."""
+    genome = fitness.genome
     ranked = np.argsort(-relevance, kind="stable").tolist()
+    entering = order_of_entry(fitness, relevance, C)
     likely = int(np.sum(relevance >= LIKELY_RELEVANCE))
     largest = genome.sizes[-1]
     middle = genome.sizes[2 * len(genome.sizes) // 3]
@@ -24,13 +47,19 @@ def first_structures(genome: Genome, relevance: Floats, C: float, count: int) ->
     def top(inputs: int, neurons: int, C: float = C) -> Structure:
         return Structure(tuple(sorted(ranked[: max(inputs, 1)])), neurons, C)
 
-    structures = [top(likely, largest), top(1, genome.sizes[0]), top(len(ranked), largest)]
+    def best(inputs: int, neurons: int) -> Structure:
+        return Structure(tuple(sorted(entering[:inputs])), neurons, C)
+
+    structures = [top(likely, largest), best(1, genome.sizes[0]), top(len(ranked), largest)]
     structures += [top(likely, neurons) for neurons in genome.sizes[-3::-2]]
     structures += [top(likely, largest, other) for other in genome.Cs[1:4]]
     structures += [top(inputs, middle) for inputs in (likely + 1, likely - 1, likely - 2)]
+    few = range(1, min(likely, _FEW_INPUTS) + 1)
+    small = [neurons for neurons in genome.sizes[::-2] if neurons < largest / 2]
+    structures += [best(inputs, neurons) for neurons in [*small, 1] for inputs in few]
+    structures += [top(likely, neurons) for neurons in genome.sizes]
     fewer = np.geomspace(1, likely, count).round().astype(int).tolist()
-    structures += [top(inputs, middle) for inputs in fewer]
-    structures += [top(likely, neurons) for neurons in genome.sizes[::-1]]
+    structures += [best(inputs, middle) for inputs in fewer]
     return list(dict.fromkeys(structures))[:count]
 
 
