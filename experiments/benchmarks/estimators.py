@@ -1,21 +1,19 @@
-"""The plain and gradient ELMs beside their textbook forms in NumPy and SciPy."""
+"""The plain and gradient ELMs beside their textbook forms in NumPy and SciPy.
+
+Times are CPU seconds on one thread.
+"""
 
 import argparse
-import time
-import timeit
 import tracemalloc
 
 import datasets
 import numpy as np
+from cpu_time import clock, one_thread, seconds
 from peers import make_data
 from scipy.optimize import minimize
 from sklearn.model_selection import train_test_split
 
 import ga_elm
-
-
-def seconds(function):
-    return min(timeit.repeat(function, number=1, repeat=6))
 
 
 def hidden(X, W):
@@ -39,39 +37,50 @@ def gradient():
         H = hidden(X, weights.reshape(16, 17))
         return np.sqrt(np.mean((H @ (np.linalg.pinv(H) @ y) - y) ** 2))
 
-    start, first = time.perf_counter(), np.random.default_rng(0).normal(size=16 * 17)
+    first = np.random.default_rng(0).normal(size=16 * 17)
+    start = clock()
     target = minimize(rmse, first, method="BFGS", options={"maxiter": 100}).fun
-    textbook = time.perf_counter() - start
+    textbook = clock() - start
     for steps in range(10, 1001, 10):
         model = ga_elm.GradientELMRegressor(16, activation="sigmoid", C=np.inf, random_state=0)
         model.set_params(max_iter=steps)
         if np.sqrt(np.mean((model.fit(X, y).predict(X) - y) ** 2)) <= target:
-            ratio = textbook / seconds(lambda model=model: model.fit(X, y))
-            return print(
-                f"gradient ELM: RMSE {target:.3f} {ratio:.0f}× sooner than {textbook:.1f} s"
-            )
-    return print("gradient ELM: did not reach the textbook form's loss")
+            ratio = textbook / seconds(model.fit, X, y)
+            print(f"gradient ELM: RMSE {target:.3f} {ratio:.0f}× sooner than {textbook:.1f} s")
+            return
+    print("gradient ELM: did not reach the textbook form's loss")
 
 
 def plain():
     X, y = make_data(100_000, 20)
     model = ga_elm.ELMRegressor(200, C=1000, random_state=0).fit(X, y)
-    W, beta = model.network_.W, model.network_.beta
-    H, fit = hidden(X, W), seconds(lambda: model.fit(X, y))
-    print(
-        f"fit: {fit:.3f} s, {seconds(lambda: np.linalg.pinv(H) @ y) / fit:.1f}× pinv(H) @ y alone"
-    )
-    predict = seconds(lambda: model.predict(X))
-    print(f"predict: {predict:.3f} s, {seconds(lambda: hidden(X, W) @ beta) / predict:.1f}× NumPy")
+    W = model.network_.W
+    beta = model.network_.beta
+    H = hidden(X, W)
+    fit = seconds(model.fit, X, y)
+    textbook = seconds(lambda: np.linalg.pinv(H) @ y)
+    print(f"fit: {fit:.3f} s, {textbook / fit:.1f}× as fast as pinv(H) @ y alone")
+    predict = seconds(model.predict, X)
+    textbook = seconds(lambda: hidden(X, W) @ beta)
+    print(f"predict: {predict:.3f} s, {textbook / predict:.1f}× as fast as NumPy")
+
     X = np.tile(X, (10, 1))
     tracemalloc.start()
     model.predict(X)
-    print(f"a million rows: {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB, where H is 1,600 MB")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    print(f"a million rows: {peak / 1e6:.0f} MB, where H is 1,600 MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder")
+    folder = parser.parse_args().folder
+    with one_thread():
+        pima(folder)
+        gradient()
+        plain()
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder")
-    pima(parser.parse_args().folder)
-    gradient()
-    plain()
+    main()
