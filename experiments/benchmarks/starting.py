@@ -35,7 +35,7 @@ def main():
         print(f"fit diabetes: {first:.1f} s at first, then {later:.1f} s:", end=" ")
         print(f"{first / later:.2f}× (target {FIRST_FIT_TARGET})")
 
-        rows = load_diabetes(as_frame=True, scaled=False).data[:20]
+        rows = load_diabetes(as_frame=True).data[:20]
         rows.to_csv(folder / "rows.csv", index=False)
         predict = (*GA_ELM, "predict", folder / "model", folder / "rows.csv")
         predicting = least_seconds(folder, *predict, repeats=5)

@@ -12,10 +12,12 @@ import io
 import os
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from types import ModuleType
-from typing import NoReturn
+from typing import NoReturn, TypeAlias
+
+Importer: TypeAlias = Callable[[str], ModuleType]
 
 COMMANDS = {
     "demo": "compare GAs and a particle swarm on bundled real data",
@@ -41,11 +43,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # A console may lack a column name's letters.
             stream.reconfigure(errors="backslashreplace")
-    if argv is None:  # The process is ours, and its garbage need not be sought on the way out.
-        atexit.register(gc.freeze)
+    # Only a process of our own may be changed for good. A program that calls `main` passes argv.
+    load = _import_and_freeze if argv is None else _import
     try:
-        with _first_run_help(arguments[0]):
-            _run(arguments)
+        with _first_run_help(arguments[0], load):
+            _run(arguments, load)
     except KeyboardInterrupt:
         print("ga-elm: interrupted", file=sys.stderr)
         return _INTERRUPTED
@@ -63,26 +65,29 @@ class _Parser(argparse.ArgumentParser):
         self.exit(_BAD_USAGE, f"ga-elm: error: {message} (see {self.prog} --help)\n")
 
 
-def _first_run_help(command: str) -> AbstractContextManager[None]:
+def _import(name: str) -> ModuleType:
+    return importlib.import_module(name, __name__)
+
+
+def _import_and_freeze(name: str) -> ModuleType:
+    """Imports make many objects and next to no garbage, so the collector is kept off them."""
+    gc.disable()
+    module = _import(name)
+    gc.freeze()
+    gc.enable()
+    atexit.register(gc.freeze)  # Numba imports more as it runs.
+    return module
+
+
+def _first_run_help(command: str, load: Importer) -> AbstractContextManager[None]:
+    """It starts before the command's own imports, which are slower."""
     if command not in _FIT_THE_DEFAULT_MODEL:
         return nullcontext()
-    ahead = _import("..kernels.ahead")  # Before the command's own, slower imports.
-    helping: AbstractContextManager[None] = ahead.compiling_ahead()
+    helping: AbstractContextManager[None] = load("..kernels.ahead").compiling_ahead()
     return helping
 
 
-def _import(name: str) -> ModuleType:
-    """Imports make many objects and next to no garbage, so the collector waits meanwhile."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return importlib.import_module(name, __name__)
-    finally:
-        if was_collecting:
-            gc.enable()
-
-
-def _run(arguments: list[str]) -> None:
+def _run(arguments: list[str], load: Importer) -> None:
     parser = _Parser(prog="ga-elm", description="Evolve Extreme Learning Machines.")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
@@ -95,7 +100,7 @@ def _run(arguments: list[str]) -> None:
             conflict_handler="resolve",  # A command may redefine a shared flag.
         )
         if name == arguments[0]:
-            command = _import(f".{name}")
+            command = load(f".{name}")
             command.configure(subparser)
     options = vars(parser.parse_args(arguments))  # Exits unless a command was named.
     with warnings.catch_warnings():

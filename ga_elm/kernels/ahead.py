@@ -5,6 +5,7 @@ finished in time, the first compiles as usual. Nothing here may share a cached f
 another signature, because Numba does not lock the index that tells them apart.
 """
 
+import gc
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -58,4 +59,5 @@ def compile_kernels() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # It would take a twentieth of this short life.
     compile_kernels()

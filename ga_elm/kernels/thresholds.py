@@ -18,18 +18,12 @@ _APPLIED_ROWS = 512  # As many as stay in the first cache.
 
 
 class Sample(NamedTuple):
-    """Arrays with the rows last: first those that train, as many as `weights`, then held-out ones.
-
-    With `classes`, the targets are shares and the outputs are logits. Otherwise the loss is that
-    of the expectile `tau`.
-    """
+    """Arrays with the rows last: those that train, as many as `weights`, then held-out ones."""
 
     codes: NDArray[np.uint8]
     targets: Floats
     weights: Floats
     outputs: Floats
-    classes: bool
-    tau: float
 
 
 class Chances(NamedTuple):
@@ -53,9 +47,13 @@ class Layers(NamedTuple):
 
 @allocating_kernel
 def grow_layers(
-    sample: Sample, chances: Chances, rate: float, ridge: float, layers: Layers
+    sample: Sample, tau: float | None, chances: Chances, rate: float, ridge: float, layers: Layers
 ) -> None:
-    """Add layers one by one, each fitted to what those before it leave, and update the outputs."""
+    """Add layers one by one, each fitted to what those before it leave, and update the outputs.
+
+    The loss is that of the expectile `tau`. With None, the targets are classes' shares and the
+    outputs are logits. Numba compiles only the case that is asked for.
+    """
     outputs, rows = sample.targets.shape
     depth = layers.columns.shape[1]
     slopes = np.zeros((outputs + 1, rows), np.float32)  # The last row is the projection.
@@ -63,7 +61,10 @@ def grow_layers(
     neurons = np.zeros((1, sample.codes.shape[1]), np.uint8)[0]  # The one that fires for each row.
     sums = np.zeros((2 * _BINS, 1 << depth), np.float32)
     for layer in range(len(layers.columns)):
-        _derivatives(sample, slopes, curvatures)
+        if tau is None:
+            _softmax_derivatives(sample, slopes, curvatures)
+        else:
+            _expectile_derivatives(sample, tau, slopes, curvatures)
         chance_gain = _project(chances.projections[layer], slopes, curvatures)
         for row in range(len(neurons)):
             neurons[row] = 0
@@ -104,21 +105,23 @@ def grow_layers(
 
 
 @step
-def _derivatives(sample: Sample, slopes: Floats, curvatures: Floats) -> None:
+def _expectile_derivatives(sample: Sample, tau: float, slopes: Floats, curvatures: Floats) -> None:
     """The loss's downhill slope and its curvature, in each row's outputs."""
     outputs, rows = sample.targets.shape
-    one = np.float32(1)
-    if not sample.classes:
-        above = np.float32(2 * sample.tau)
-        below = np.float32(2 - 2 * sample.tau)
-        for output in range(outputs):
-            for row in range(rows):
-                residual = sample.targets[output, row] - sample.outputs[output, row]
-                curvatures[output, row] = sample.weights[row] * (above if residual > 0 else below)
-                slopes[output, row] = curvatures[output, row] * residual
-        return
+    above = np.float32(2 * tau)
+    below = np.float32(2 - 2 * tau)
+    for output in range(outputs):
+        for row in range(rows):
+            residual = sample.targets[output, row] - sample.outputs[output, row]
+            curvatures[output, row] = sample.weights[row] * (above if residual > 0 else below)
+            slopes[output, row] = curvatures[output, row] * residual
 
-    # Softmax. A single output is the logit against a class whose own is zero.
+
+@step
+def _softmax_derivatives(sample: Sample, slopes: Floats, curvatures: Floats) -> None:
+    """The same for classes. A single output is the logit against a class whose own is zero."""
+    outputs, rows = sample.targets.shape
+    one = np.float32(1)
     largest = slopes[-1]
     total = curvatures[-1]
     for row in range(rows):

@@ -113,9 +113,8 @@ class ThresholdGrower:
             np.ascontiguousarray(training.Y.T, np.float32),
             (training.weights / training.weights.mean()).astype(np.float32),
             np.repeat(start.astype(np.float32)[:, None], len(X), axis=1),
-            classes,
-            float(training.tau),
         )
+        self._tau = None if classes else float(training.tau)
         self._grown: list[Layers] = []
         self.keep()
 
@@ -141,7 +140,7 @@ class ThresholdGrower:
         )
         beta = np.zeros((count, outputs, 2**depth), np.float32)
         layers = Layers(np.zeros(shape[:2], np.int64), np.zeros(shape[:2], np.int64), beta)
-        grow_layers(self._sample, chances, rate, self._ridge, layers)
+        grow_layers(self._sample, self._tau, chances, rate, self._ridge, layers)
         self._grown.append(layers)
 
     def keep(self) -> None:

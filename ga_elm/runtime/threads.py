@@ -8,8 +8,6 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
 
-import joblib
-
 from .blas import serial_blas
 from .checks import check_integer
 
@@ -59,6 +57,8 @@ def thread_count() -> int:
 
 @cache
 def _default_count() -> int:
+    import joblib  # Slow to import, and a small prediction never asks.
+
     given = [os.environ.get(name, "") for name in _LIMIT_VARIABLES]
     limits = [int(text) for text in given if text.isdigit()]
     return max(1, min([int(joblib.cpu_count()), *limits]))
@@ -66,7 +66,7 @@ def _default_count() -> int:
 
 def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Return `[function(item) for item in items]`, worked on by the caller and the pool."""
-    workers = min(thread_count(), len(items))
+    workers = min(thread_count(), len(items)) if len(items) > 1 else 1
     if workers <= 1:
         with serial_blas:
             return [function(item) for item in items]
