@@ -67,7 +67,11 @@ def prediction_table(model: Predictor, X: ArrayLike) -> pd.DataFrame:
 
 def _intervals(model: Predictor, X: ArrayLike, coverage: float) -> Floats:
     """`predict_interval`, which a pipeline does not pass on to its last step."""
-    *encoders, estimator = [step for _, step in model.steps] if hasattr(model, "steps") else [model]
+    estimator = model
+    if hasattr(model, "steps"):
+        *encoders, (_, estimator) = model.steps
+        for _, encoder in encoders:
+            X = encoder.transform(X)
     if not hasattr(estimator, "predict_interval"):
         reason = (
             "this model is a classifier, whose probabilities show how sure it is"
@@ -75,8 +79,6 @@ def _intervals(model: Predictor, X: ArrayLike, coverage: float) -> Floats:
             else "a bare network has no held-out errors to make them from"
         )
         raise ValueError(f"{option('coverage')} gives a regressor's intervals, but {reason}")
-    for encoder in encoders:
-        X = encoder.transform(X)
     intervals: Floats = estimator.predict_interval(X, coverage)
     return intervals
 

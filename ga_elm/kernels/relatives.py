@@ -28,12 +28,21 @@ Words: TypeAlias = NDArray[np.uint64]
 CACHE_BYTES = 2**26
 _MOST_NETWORKS = 64  # One for each bit of a word.
 _NEURONS_AT_ONCE = 32  # Their pre-activations stay in the cache until they are activated.
+_LEAST_REPEATED = 0.2  # The share of the neurons that must be copies of others.
 _CONSTANT = 1  # The digest of the design's ones and targets. That of an empty slot is 0.
 
 
 def cache_capacity(size: int) -> int:
     """How many Gram matrices of this size a cache holds."""
     return min(_MOST_NETWORKS, CACHE_BYTES // (8 * (size + TILE) ** 2))
+
+
+def are_related(Ws: Floats) -> bool:
+    """Whether networks from `scoring.as_stack` share enough neurons to repay the bookkeeping."""
+    digests = np.zeros(Ws.shape[:2], np.uint64)
+    _digest(Ws, 0, digests)
+    repeats = np.count_nonzero(np.diff(np.sort(digests, axis=None)) == 0)
+    return bool(repeats >= _LEAST_REPEATED * digests.size)
 
 
 class _Plan(NamedTuple):
@@ -43,9 +52,9 @@ class _Plan(NamedTuple):
     own: Floats  # Those of the others, network by network.
     own_starts: Indices
     pool: Floats  # For one block: the design of the shared neurons, then one network's own.
-    order: Indices  # For each network and listed row: its place in the network's design,
-    picks: Indices  # its place in the pool,
-    holders: Words  # and a bit for each network in the cache that has it too.
+    picks: Indices  # For each network, its list as rows of the pool.
+    ranks: Indices  # For each network and row of its design: the place in that list,
+    holders: Words  # and a bit for each network in the cache that has the row too.
     missing: Mask  # For each network, the tiles that have an entry which the cache lacks.
     sums: Floats  # For each network, its Gram matrix in the listed order.
 
@@ -96,7 +105,7 @@ class GramCache:
             plan = plans[group.start]
             _add_missing(part, activation, first_neuron, plan)
             if part is parts[-1]:
-                _assemble(plan.order, plan.holders, plan.sums, self._grams, grams[group])
+                _assemble(plan, self._grams, grams[group])
 
         for part in parts:
             thread_map(partial(work, part), groups)
@@ -126,17 +135,16 @@ class GramCache:
         known_partners = np.zeros((networks, size), np.intp)
         _find_holders(digests, self._digests, holders, known_partners)
         order = known_partners.argsort(axis=1)
-        holders = np.take_along_axis(holders, order, axis=1)
         padded = self._grams.shape[1]
         missing = np.zeros((networks, padded // TILE, padded // TILE_COLUMNS), bool)
-        _mark_missing(holders, missing)
+        _mark_missing(np.take_along_axis(holders, order, axis=1), missing)
         return _Plan(
             shared=shared,
             own=Ws[is_own],
             own_starts=np.append(0, own_counts.cumsum()),
             pool=aligned_zeros((own_row + own_counts.max(), self._rows.width), np.float32),
-            order=order,
             picks=np.take_along_axis(picks, order, axis=1),
+            ranks=order.argsort(axis=1),
             holders=holders,
             missing=missing,
             sums=np.zeros((networks, padded, padded)),
@@ -158,7 +166,7 @@ def _digest(Ws: Floats, first_neuron: int, digests: Words) -> None:
         for neuron in range(neurons):
             digest = np.uint64(0)
             for k in range(inputs):
-                seed = np.int64(to_bits(Ws[network, neuron, k]))
+                seed = int(to_bits(Ws[network, neuron, k]))
                 digest ^= random_word(seed, neuron * inputs + k)
             digests[network, first_neuron + neuron] = digest
 
@@ -186,8 +194,8 @@ def _mark_missing(holders: Words, missing: Mask) -> None:
     for network in range(networks):
         for i in range(size):
             for j in range(i + 1):
-                if not holders[network, i] & holders[network, j]:
-                    missing[network, i // TILE, j // TILE_COLUMNS] = True
+                is_missing = not holders[network, i] & holders[network, j]
+                missing[network, i // TILE, j // TILE_COLUMNS] |= is_missing
 
 
 @kernel
@@ -214,16 +222,17 @@ def _add_missing(
 
 
 @kernel
-def _assemble(order: Indices, holders: Words, sums: Floats, cached: Floats, grams: Floats) -> None:
+def _assemble(plan: _Plan, cached: Floats, grams: Floats) -> None:
     """Fill each lower triangle, in the design's own order, from the cache and the new sums."""
-    networks, size = order.shape
+    networks, size = plan.holders.shape
     for network in range(networks):
+        holders = plan.holders[network]
+        ranks = plan.ranks[network]
         for i in range(size):
             for j in range(i + 1):
-                row = max(order[network, i], order[network, j])
-                column = min(order[network, i], order[network, j])
-                have_both = holders[network, i] & holders[network, j]
+                have_both = holders[i] & holders[j]
                 if have_both:
-                    grams[network, row, column] = cached[lowest_set_bit(have_both), row, column]
+                    entry = cached[lowest_set_bit(have_both), i, j]
                 else:
-                    grams[network, row, column] = sums[network, i, j]
+                    entry = plan.sums[network, max(ranks[i], ranks[j]), min(ranks[i], ranks[j])]
+                grams[network, i, j] = entry

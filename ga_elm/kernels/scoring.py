@@ -44,7 +44,8 @@ def training_squares(
     results = np.empty((2, len(Ws)))
     tickets = np.zeros(1, np.intp)
     settings = activation, first_neuron, ridge, ROUNDING[rows.precision]
-    layout = size, rows.n_outputs, rows.width, rows.precision
+    precision: Precision = rows.precision
+    layout = size, rows.n_outputs, rows.width, precision
 
     def work(_: int) -> None:
         _score(rows, Ws, grams, *settings, *_buffers(*layout), results, tickets)

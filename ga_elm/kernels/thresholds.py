@@ -1,4 +1,4 @@
-"""The loops that grow layers of threshold neurons, and that apply them. See `network.thresholds`."""
+"""The loops that grow and apply layers of threshold neurons. See `network.thresholds`."""
 
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Chances(NamedTuple):
 
 
 class Layers(NamedTuple):
-    """What the loop writes: a threshold is `code > cut`, and β has shape (layer, output, neuron)."""
+    """What is grown: a threshold is `code > cut`, and β has shape (layer, output, neuron)."""
 
     columns: Indices
     cuts: Indices
@@ -187,12 +187,12 @@ def _sum_by_bin(
 
 
 @reduction
-def _best_cut(sums: Floats, neurons: int, ridge: float) -> tuple[float, int]:
+def _best_cut(sums: Floats, neurons: int, ridge: np.float32) -> tuple[float, int]:
     """How much the best cut lowers the loss, and the last bin below it. Spoils `sums`."""
     for row in range(2, 2 * _BINS):
         for neuron in range(neurons):
             sums[row, neuron] += sums[row - 2, neuron]
-    best_gain = -np.inf
+    best_gain = np.float32(-np.inf)
     best_bin = 0
     gain = np.float32(0)
     for last_bin in range(_BINS):
@@ -206,7 +206,7 @@ def _best_cut(sums: Floats, neurons: int, ridge: float) -> tuple[float, int]:
         if gain > best_gain and last_bin < _BINS - 1:
             best_gain = gain
             best_bin = last_bin
-    return best_gain - gain, best_bin  # The last bin cuts nothing off.
+    return np.float64(best_gain) - np.float64(gain), best_bin  # The last bin cuts nothing off.
 
 
 @allocating_kernel

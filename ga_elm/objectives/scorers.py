@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from ..kernels.held_out import predict_held_out
-from ..kernels.relatives import GramCache, cache_capacity
+from ..kernels.relatives import GramCache, are_related, cache_capacity
 from ..kernels.rows import Rows
 from ..kernels.scoring import as_stack, training_squares
 from ..network.activations import Activation
@@ -33,10 +33,10 @@ _MOST_CANCELLATION = 8
 # Arithmetic operations: fewer do not repay waking a thread, more would delay Ctrl-C.
 _LEAST_TASK = 2e7
 _MOST_TASK = 1e10
-# Looking for shared neurons repays its time only for so much work per network and per call,
+# Sharing neurons repays its bookkeeping only with so many rows and operations for each network,
 # and with room for so many networks in the cache.
-_LEAST_SHARED_NETWORK = 2e7
-_LEAST_SHARED_CALL = 4e8
+_LEAST_SHARED_ROWS = 3000
+_LEAST_SHARED_OPERATIONS = 4e7
 _LEAST_CACHED = 16
 _ACTIVATION_OPERATIONS = 50  # For each hidden value.
 _HELD_OUT_FACTOR = 2  # Held-out predictions cost about twice the training loss.
@@ -88,7 +88,9 @@ class TrainingScorer:
         self._operations = model.operations(self._double)
         size = model.first_neuron + model.n_hidden + self._single.n_outputs
         self._cache = None
-        if self._operations >= _LEAST_SHARED_NETWORK and cache_capacity(size) >= _LEAST_CACHED:
+        is_long = self._single.n_rows >= _LEAST_SHARED_ROWS
+        is_costly = self._operations >= _LEAST_SHARED_OPERATIONS
+        if is_long and is_costly and cache_capacity(size) >= _LEAST_CACHED:
             self._cache = GramCache(self._single, model.n_hidden, model.first_neuron)
 
     def __call__(self, Ws: Floats) -> Floats:
@@ -98,7 +100,9 @@ class TrainingScorer:
     def _squares(self, Ws: Floats) -> Floats:
         if not self._model.is_compiled or len(Ws) == 0:
             return self._solve_each(Ws)
-        squares, errors = self._in_single_precision(Ws)
+        results = self._in_single_precision(Ws)
+        squares: Floats = results[0]
+        errors = results[1]
         if errors.max() < _SQUARES_TOLERANCE:
             return squares
         doubtful = ~(errors < _SQUARES_TOLERANCE)  # NaN is doubtful too.
@@ -110,7 +114,7 @@ class TrainingScorer:
     def _in_single_precision(self, Ws: Floats) -> Floats:
         """Both routes give the same digits, so a thread that finds the cache busy need not wait."""
         cache = self._cache
-        if not cache or len(Ws) * self._operations < _LEAST_SHARED_CALL or cache.lock.locked():
+        if not cache or cache.lock.locked() or not are_related(as_stack(Ws, self._single)):
             return self._compiled(self._single, Ws)
         with cache.lock:
             return _in_batches(partial(self._with_cache, cache), Ws, cache.capacity)

@@ -40,14 +40,14 @@ def test_sharing_changes_no_digit_of_a_gram_matrix(seed):
 
 def test_a_fitness_does_not_depend_on_what_was_scored_before_or_beside_it():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(6000, 5))
+    X = rng.normal(size=(8000, 5))
     fitness = ga_elm.ELMFitness(X, X[:, 0] ** 2, 48)
-    stacks = list(generations(rng, 3, 70, fitness.shape))
+    stacks = list(generations(rng, 4, 70, fitness.shape))
     alone = [[fitness(W) for W in Ws] for Ws in stacks]
     for count in 1, 3:
         with ga_elm.threads(count):
             assert [fitness.many(Ws).tolist() for Ws in stacks] == alone
-    assert fitness._score._cache._stored == 2 * 3 * 70
+    assert fitness._score._cache._stored == 2 * 3 * 70  # All but the unrelated first generation.
     with ThreadPoolExecutor(3) as pool:
         assert [losses.tolist() for losses in pool.map(fitness.many, stacks)] == alone
     assert pickle.loads(pickle.dumps(fitness)).many(stacks[0]).tolist() == alone[0]

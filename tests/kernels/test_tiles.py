@@ -21,6 +21,30 @@ def tiles(request):
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [(np.float32, 1e-3), (np.float64, 1e-11)])
+def test_picked_rows_give_the_same_digits_in_the_wanted_tiles(tiles, precision, tolerance):
+    add_dots = tiles.add_dots
+
+    @numba.njit
+    def products(A, picks, wanted, whole, picked):
+        add_dots(A, A, whole, True)
+        add_dots(A, A, picked, True, picks, wanted)
+
+    rng = np.random.default_rng(0)
+    A = rng.normal(size=(90, 3 * tiles.STRIP)).astype(precision)
+    for count in 1, 6, 71:
+        picks = rng.permutation(len(A))[:count]
+        whole = tiles.padded_zeros(len(A), len(A))
+        picked = tiles.padded_zeros(count, count)
+        wanted = rng.random((len(picked) // tiles.TILE, len(picked) // tiles.TILE_COLUMNS)) < 0.7
+        products(A, picks, wanted, whole, picked)
+
+        expected = whole[np.maximum.outer(picks, picks), np.minimum.outer(picks, picks)]
+        np.testing.assert_allclose(expected, A[picks] @ A[picks].T, atol=tolerance)
+        is_wanted = wanted.repeat(tiles.TILE, 0).repeat(tiles.TILE_COLUMNS, 1)[:count, :count]
+        assert (np.tril(picked[:count, :count]) == np.tril(expected * is_wanted)).all()
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [(np.float32, 1e-3), (np.float64, 1e-11)])
 def test_products_match_numpy_at_ragged_sizes_and_stay_in_bounds(tiles, precision, tolerance):
     multiply = tiles.multiply
     add_dots = tiles.add_dots
