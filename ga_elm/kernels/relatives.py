@@ -72,9 +72,17 @@ class GramCache:
         self.lock = threading.Lock()
         self._rows = rows
         self._neurons = slice(first_neuron, first_neuron + neurons)
-        self._digests = np.zeros((self.capacity, size), np.uint64)
-        self._grams = np.zeros((self.capacity, *empty_gram(size).shape))
+        self._size = size
+        self.reset()
+
+    def reset(self) -> None:
+        """Start afresh. After Ctrl-C, other threads may still be writing to the old arrays."""
+        self._digests = np.zeros((self.capacity, self._size), np.uint64)
+        self._grams = np.zeros((self.capacity, *empty_gram(self._size).shape))
         self._stored = 0
+        # Kept between calls, as fresh memory takes longer to touch than to fill.
+        self._sums = np.zeros(self._grams.shape)
+        self._results = np.zeros(self._grams.shape)
 
     def __reduce__(self) -> tuple[type, tuple[Rows, int, int]]:
         """A copy starts empty."""
@@ -86,14 +94,17 @@ class GramCache:
     ) -> Floats:
         """`design.gram_matrix` for up to `capacity` networks from `scoring.as_stack`.
 
-        The activation must always be the same. Ctrl-C is heard after every `blocks_at_once`.
+        Only lower triangles count, and the next call overwrites them. The activation must always
+        be the same. Ctrl-C is heard after every `blocks_at_once`.
         """
         first_neuron = self._neurons.start
         if len(Ws) > self.capacity or first_neuron + Ws.shape[1] != self._neurons.stop:
             raise ValueError(f"this cache cannot take networks of shape {Ws.shape}")
-        digests = np.full((len(Ws), self._digests.shape[1]), _CONSTANT, np.uint64)
+        digests = np.full((len(Ws), self._size), _CONSTANT, np.uint64)
         _digest(Ws, first_neuron, digests)
-        grams = np.zeros((len(Ws), *self._grams.shape[1:]))
+        grams = self._results[: len(Ws)]
+        sums = self._sums[: len(Ws)]
+        cached = self._grams
         share = math.ceil(len(Ws) / workers)
         groups = [slice(start, start + share) for start in range(0, len(Ws), share)]
         parts = self._rows.parts(blocks_at_once)
@@ -101,18 +112,18 @@ class GramCache:
 
         def work(part: Rows, group: slice) -> None:
             if part is parts[0]:
-                plans[group.start] = self._plan(Ws[group], digests[group])
+                plans[group.start] = self._plan(Ws[group], digests[group], sums[group])
             plan = plans[group.start]
             _add_missing(part, activation, first_neuron, plan)
             if part is parts[-1]:
-                _assemble(plan, self._grams, grams[group])
+                _assemble(plan, cached, grams[group])
 
         for part in parts:
             thread_map(partial(work, part), groups)
         self._store(digests, grams)
         return grams
 
-    def _plan(self, Ws: Floats, digests: Words) -> _Plan:
+    def _plan(self, Ws: Floats, digests: Words, sums: Floats) -> _Plan:
         networks, size = digests.shape
         neurons = self._neurons
         outputs = self._rows.n_outputs
@@ -138,6 +149,7 @@ class GramCache:
         padded = self._grams.shape[1]
         missing = np.zeros((networks, padded // TILE, padded // TILE_COLUMNS), bool)
         _mark_missing(np.take_along_axis(holders, order, axis=1), missing)
+        sums.fill(0)
         return _Plan(
             shared=shared,
             own=Ws[is_own],
@@ -147,13 +159,12 @@ class GramCache:
             ranks=order.argsort(axis=1),
             holders=holders,
             missing=missing,
-            sums=np.zeros((networks, padded, padded)),
+            sums=sums,
         )
 
     def _store(self, digests: Words, grams: Floats) -> None:
         """Replace the oldest networks."""
         slots = (self._stored + np.arange(len(grams))) % self.capacity
-        self._digests[slots] = 0  # Ctrl-C must not leave a new matrix under an old name.
         self._grams[slots] = grams
         self._digests[slots] = digests
         self._stored += len(grams)

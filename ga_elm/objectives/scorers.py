@@ -117,7 +117,11 @@ class TrainingScorer:
         if not cache or cache.lock.locked() or not are_related(as_stack(Ws, self._single)):
             return self._compiled(self._single, Ws)
         with cache.lock:
-            return _in_batches(partial(self._with_cache, cache), Ws, cache.capacity)
+            try:
+                return _in_batches(partial(self._with_cache, cache), Ws, cache.capacity)
+            except BaseException:
+                cache.reset()
+                raise
 
     def _with_cache(self, cache: GramCache, Ws: Floats) -> Floats:
         model = self._model

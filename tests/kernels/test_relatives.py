@@ -53,6 +53,25 @@ def test_a_fitness_does_not_depend_on_what_was_scored_before_or_beside_it():
     assert pickle.loads(pickle.dumps(fitness)).many(stacks[0]).tolist() == alone[0]
 
 
+def test_an_interrupted_call_leaves_nothing_wrong_behind(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8000, 5))
+    fitness = ga_elm.ELMFitness(X, X[:, 0] ** 2, 48)
+    *_, parents, children = generations(rng, 4, 20, fitness.shape)
+    expected = fitness.many(parents)
+
+    def interrupted(cache, digests, grams):
+        cache._grams[:] = 0
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr(relatives.GramCache, "_store", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            fitness.many(children)
+    assert fitness._score._cache._stored == 0
+    assert (fitness.many(parents) == expected).all()
+
+
 @pytest.mark.parametrize("neurons", [1, 128, 400, 3000])
 def test_the_cache_keeps_to_its_memory(neurons):
     cache = relatives.GramCache(Rows.pack(np.ones((2, 1)), np.ones((2, 1))), neurons, 0)
