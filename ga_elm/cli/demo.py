@@ -55,6 +55,6 @@ def run(out: Path | None = None, overwrite: bool = False, seed: int = 0) -> None
         if len(study.failures):
             raise ValueError(study.failures.error.iloc[0])
         save_figure(convergence_figure(study, _DATASET), folder / "convergence.png")
-        medians = study.runs.groupby("variant", sort=False)[list(_HEADINGS)].median().round(3)
+        medians = study.runs.groupby("variant", sort=False)[list(_HEADINGS)].median()
         print(f"\n{as_text(medians.rename(columns=_HEADINGS).reset_index())}\n")
         print(f"Medians of {_REPEATS} splits. `ga-elm study` tests such differences.")

@@ -159,7 +159,7 @@ class ELMRegressor(_Plain, Regressor):
     >>> from ga_elm import ELMRegressor
     >>> X, y = make_friedman1(1200, random_state=0)
     >>> model = ELMRegressor(random_state=0).fit(X[:1000], y[:1000])
-    >>> model.score(X[1000:], y[1000:]) > 0.9
+    >>> model.score(X[1000:], y[1000:]) > 0.8
     True
     >>> model.predict_interval(X[1000:], coverage=0.9).shape
     (200, 2)

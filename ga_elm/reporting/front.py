@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+from matplotlib.ticker import StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from ..runtime.types import Floats
@@ -15,6 +16,8 @@ from .style import COLUMN_WIDTH, PANEL_HEIGHT, drawing_on, line_style, spans_dec
 from .text import label_axes, label_ticks, legend, legend_height
 
 Front: TypeAlias = Run | pd.DataFrame | ArrayLike
+
+_MOST_SERIES = 8  # As many as have a colour and dashes of their own.
 
 
 def plot_front(
@@ -101,7 +104,9 @@ def _draw_parallel(ax: Axes, fronts: list[Floats]) -> list[Line2D]:
 def plot_sizes(
     front: pd.DataFrame, ax: Axes | None = None, *, chosen: int | None = None, loss: str = "Loss"
 ) -> Axes:
-    """Draw a compact model's front: loss against neurons, with the inputs beside each point.
+    """Draw a compact model's front: loss against neurons, with a line for each number of inputs.
+
+    Of more than eight such numbers, neighbours share a marker and have no line.
 
     Parameters
     ----------
@@ -118,21 +123,37 @@ def plot_sizes(
     -------
     matplotlib.axes.Axes
     """
-    with drawing_on(ax) as ax:
-        dots = ax.plot(front.neurons, front.loss, **line_style(0, linestyle=""))
-        names = ["Model, with its inputs"]
-        for point in front.itertuples():
-            place = (point.neurons, point.loss)
-            ax.annotate(str(point.inputs), place, (3, 2), textcoords="offset points", size="small")
+    counts = np.unique(front.inputs)
+    groups = np.array_split(counts, min(len(counts), _MOST_SERIES))
+    names = [_inputs_label(group[0], group[-1]) for group in groups]
+    if chosen is not None:
+        names.append("Chosen")
+    height = PANEL_HEIGHT + legend_height(names, COLUMN_WIDTH)
+
+    with drawing_on(ax, (COLUMN_WIDTH, height)) as ax:
+        lines = []
+        for index, group in enumerate(groups):
+            models = front[front.inputs.isin(group)].sort_values("neurons")
+            style = line_style(index, linewidth=0.7, drawstyle="steps-post")
+            if len(group) > 1:
+                style["linestyle"] = ""
+            lines += ax.plot(models.neurons, models.loss, **style)
         if chosen is not None:
-            point = front.iloc[chosen]
-            ring = line_style(1, linestyle="", markerfacecolor="none", markersize=8)
-            dots += ax.plot(point.neurons, point.loss, **ring)
-            names.append("Chosen")
+            model = front.iloc[chosen]
+            ring = line_style(0, color="black", linestyle="", markerfacecolor="none", markersize=10)
+            lines += ax.plot(model.neurons, model.loss, **ring)
         if spans_decades(front.loss.to_numpy()):
             ax.set_yscale("log")
-        ax.locator_params(axis="x", integer=True)
+        ax.set_xscale("log", base=2)  # Most of a front has few neurons.
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
         ax.margins(0.08)
+        ax.set_xlim(left=0.8)  # From one neuron on, so that the axis always has ticks.
         label_axes(ax, "Neurons", loss)
-        legend(ax, dots, names, above=True)
+        legend(ax, lines, names, above=True)
     return ax
+
+
+def _inputs_label(fewest: int, most: int) -> str:
+    if fewest < most:
+        return f"{fewest} to {most} inputs"
+    return "1 input" if most == 1 else f"{most} inputs"

@@ -97,8 +97,15 @@ def test_predictions_are_drawn_against_time_in_order():
 def test_a_compact_front_names_each_models_inputs_and_rings_the_chosen():
     front = pd.DataFrame({"inputs": [1, 3], "neurons": [2, 8], "loss": [5.0, 4.0]})
     ax = plot_sizes(front, chosen=1)
-    assert [(text.get_text(), text.xy) for text in ax.texts] == [("1", (2, 5)), ("3", (8, 4))]
-    assert ax.lines[1].get_xydata().tolist() == [[8, 4]]
+    assert [text.get_text() for text in ax.get_legend().texts] == ["1 input", "3 inputs", "Chosen"]
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[2, 5]], [[8, 4]], [[8, 4]]]
+
+
+def test_a_front_with_many_sizes_keeps_every_model_and_a_short_legend():
+    ax = plot_sizes(pd.DataFrame({"inputs": range(1, 21), "neurons": 4, "loss": range(20, 0, -1)}))
+    assert len(ax.lines) == 8
+    assert ax.get_legend().texts[0].get_text() == "1 to 3 inputs"
+    assert sum(len(line.get_xdata()) for line in ax.lines) == 20
 
 
 def test_a_front_is_drawn_in_order_and_three_losses_as_parallel_lines():
