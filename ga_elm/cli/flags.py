@@ -84,12 +84,18 @@ FLAGS = {
     "genes": Flag(str, "what evolves: weights, recipe or kernel"),
     "kernel": Flag(str, "of a kernel ELM: auto, rbf, matern or laplace"),
     "time_limit": Flag(float, "seconds for each fit"),
-    "refine_steps": Flag(int, "gradient steps in each mutation of the default model"),
+    "refine_steps": Flag(int, "gradient steps for small networks, in the default or compact model"),
     "callbacks": Flag(name_or_function, "FILE.py:FUNCTION, called after each generation"),
 }
+
+
+def _optimisers_with(setting: str) -> str:
+    return " and ".join(name for name in ALGORITHMS if setting in algorithm_settings(name))
+
+
 # Each optimiser's own settings, such as PSO's inertia.
 OPTIMISER_FLAGS = {
-    name: Flag(_setting, f"of {algorithm}")
+    name: Flag(_setting, f"of {_optimisers_with(name)}")
     for algorithm in ALGORITHMS
     for name in algorithm_settings(algorithm)
     if name not in FLAGS

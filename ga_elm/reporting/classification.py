@@ -12,6 +12,7 @@ from .text import label_ticks, legend, shorten
 _MOST_CLASSES = 30  # In a confusion matrix whose counts can still be read.
 _MOST_CURVES = 8
 _LONGEST_CLASS = 24  # Characters, in a legend.
+_LONGEST_UPRIGHT = 2  # Characters that fit below the narrowest cell of a confusion matrix.
 
 
 def plot_confusion(actual: ArrayLike, predicted: ArrayLike, ax: Axes | None = None) -> Axes:
@@ -37,8 +38,10 @@ def plot_confusion(actual: ArrayLike, predicted: ArrayLike, ax: Axes | None = No
             count = matrix[row, column]
             ink = "white" if count > matrix.max() / 2 else "black"
             ax.text(column, row, str(count), ha="center", va="center", color=ink)
-        for text in label_ticks(ax.xaxis, classes):
-            text.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
+        labels = label_ticks(ax.xaxis, classes)
+        if any(len(label.get_text()) > _LONGEST_UPRIGHT for label in labels):
+            for label in labels:
+                label.set(rotation=45, horizontalalignment="right", rotation_mode="anchor")
         label_ticks(ax.yaxis, classes)
         ax.spines[:].set_visible(True)
         ax.set(xlabel="Predicted class", ylabel="Actual class")
