@@ -29,7 +29,13 @@ class Objective(BatchObjective):
         raise NotImplementedError
 
     def loss_on(self, X: ArrayLike, y: ArrayLike) -> Callable[[ArrayLike], float]:
-        """A function that gives the RMSE of `network(W)` on other rows."""
+        """A function that gives the RMSE of `network(W)` on other rows.
+
+        Parameters
+        ----------
+        X, y : array
+            The other rows, scaled and coded as the constructor's were.
+        """
         inputs, Y = self._other_rows(X, y)
 
         def loss(W: ArrayLike) -> float:

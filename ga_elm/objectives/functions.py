@@ -114,7 +114,12 @@ class ShiftedFunction(BatchObjective):
         return float(self.many(np.asarray(x)[None])[0])
 
     def many(self, points: ArrayLike) -> Floats:
-        """The value at each row of `points`."""
+        """The value at each row of `points`.
+
+        Parameters
+        ----------
+        points : array of shape (points, dimension)
+        """
         points = np.asarray(points, dtype=np.float64)
         if points.shape[1:] != self.shape:
             raise ValueError(f"each point must have shape {self.shape}, got {points.shape[1:]}")

@@ -252,7 +252,12 @@ class KernelFitness(Objective):
         ]
 
     def many(self, arrays: Floats, /) -> Floats:
-        """The losses of a stack of genes, computed in threads."""
+        """The losses of a stack of genes, computed in threads.
+
+        Parameters
+        ----------
+        arrays : array of shape `(candidates, *shape)`
+        """
 
         def loss(genes: Floats) -> float:
             settings = self._settings(genes)
@@ -261,7 +266,12 @@ class KernelFitness(Objective):
         return np.array(thread_map(loss, list(arrays)))
 
     def network(self, genes: ArrayLike, /) -> KernelNetwork:  # type: ignore[override]
-        """The kernel ELM with these settings, and its readout on all rows."""
+        """The kernel ELM with these settings, and its readout on all rows.
+
+        Parameters
+        ----------
+        genes : array of shape `shape`
+        """
         fit = fit_kernel(self._basis, self._settings(genes), self._problem, self._n_hidden)
         return KernelNetwork(fit.step, self._mean, self.columns[0])
 

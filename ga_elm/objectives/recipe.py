@@ -121,7 +121,12 @@ class RecipeFitness(Objective):
         self._draws = Draws.new(rng, trial_width, self._features, self.problem.X)
 
     def many(self, Ws: ArrayLike) -> Floats:
-        """The losses of a stack of recipes, computed in threads."""
+        """The losses of a stack of recipes, computed in threads.
+
+        Parameters
+        ----------
+        Ws : array of shape `(recipes, *shape)`
+        """
         recipes = [self._check(genes) for genes in np.asarray(Ws)]
         return np.array(thread_map(self._loss, recipes))
 
@@ -131,7 +136,12 @@ class RecipeFitness(Objective):
         return np.concatenate([relevance, rng.uniform(-1, 1, SHARED_GENES)])
 
     def network(self, W: ArrayLike) -> Network:
-        """The full-width network that the genes describe, with its readout on all rows."""
+        """The full-width network that the genes describe, with its readout on all rows.
+
+        Parameters
+        ----------
+        W : array of shape `shape`
+        """
         recipes = [self._check(W)]
         layer = self.layer(recipes)
         every_fifth = np.arange(len(self.problem.X)) % 5 == 0  # Lets a long table use the primal.

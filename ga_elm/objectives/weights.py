@@ -157,7 +157,12 @@ class ELMFitness(Objective):
         self.label = f"{splitting.label} {self._loss.label}{penalised}"
 
     def many(self, Ws: ArrayLike, /) -> Floats:
-        """The fitness of each of a stack of networks, of shape `(networks, *shape)`, in threads."""
+        """The fitness of each of a stack of networks, computed in threads.
+
+        Parameters
+        ----------
+        Ws : array of shape `(networks, *shape)`
+        """
         stack = finite_array("Ws", Ws)
         if stack.shape[1:] != self.shape:
             raise ValueError(f"each W must have shape {self.shape}, got {stack.shape[1:]}")
@@ -167,13 +172,24 @@ class ELMFitness(Objective):
         return losses
 
     def network(self, W: ArrayLike, /) -> Network:
-        """The network with input weights W, and its readout on all rows."""
+        """The network with input weights W, and its readout on all rows.
+
+        Parameters
+        ----------
+        W : array of shape `shape`
+        """
         layer = self._model.layer(self._check(W).copy())
         coefficients, _ = primal.solve(layer, self.rows, self._model.ridge, self.tau)
         return Network.of(layer, self._unit * coefficients.reshape(-1, *self._output_shape))
 
     def loss_on(self, X: ArrayLike, y: ArrayLike) -> Callable[[ArrayLike], float]:
-        """A function that gives the `loss` of `network(W)` on other rows, without any penalty."""
+        """A function that gives the `loss` of `network(W)` on other rows, without any penalty.
+
+        Parameters
+        ----------
+        X, y : array
+            The other rows, scaled and coded as the constructor's were.
+        """
         inputs, Y = self._other_rows(X, self._coded(y))
         self._loss.check(Y, np.ones(len(Y)))  # Now, and not in the middle of a run.
         targets = Y.reshape(-1, *self._output_shape)
@@ -185,6 +201,11 @@ class ELMFitness(Objective):
         Elimination follows the readout's own loss and the penalty on W. With another `loss` or a
         `cv`, its choice must have a better fitness than the pool's first and last n_hidden rows,
         which in a crossover are the parents. Otherwise the fitter of those is returned.
+
+        Parameters
+        ----------
+        pool : array
+            A row for each candidate neuron, as in W.
         """
         count, width = self.shape
         pool = finite_array("pool", pool)
@@ -204,6 +225,12 @@ class ELMFitness(Objective):
 
         The steps lower the fitness or, for the training RMSE, the loss that the readout minimises.
         A loss without a slope follows a stand-in, and W stays as it is unless its fitness gains.
+
+        Parameters
+        ----------
+        W : array of shape `shape`
+        steps : int
+        bounds : (lower, upper)
         """
         check_integer("steps", steps, 0)
         box = _check_bounds(bounds, self.shape)

@@ -104,7 +104,12 @@ class Encoding(Protocol):
         return self.individual(self.random_rows(draw_seed(), 1)[0])
 
     def decode(self, individual: Individual) -> Floats:
-        """The array that an individual stands for."""
+        """The array that an individual stands for.
+
+        Parameters
+        ----------
+        individual : sequence of genes
+        """
         array: Floats = self.decode_many([individual])[0]
         return array
 
@@ -113,7 +118,12 @@ class Encoding(Protocol):
         return self.decode_rows(self.genes_of(individuals))
 
     def encode(self, values: ArrayLike) -> Individual:
-        """The individual that decodes nearest to `values`, which may be flattened."""
+        """The individual that decodes nearest to `values`, which may be flattened.
+
+        Parameters
+        ----------
+        values : array of shape `shape`
+        """
         array = finite_array("values", values)
         if array.shape not in (self.shape, (self.size,)):
             raise ValueError(f"values must have shape {self.shape}, got {array.shape}")

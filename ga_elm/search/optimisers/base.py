@@ -86,16 +86,40 @@ class Optimiser(Protocol):
         return POPULATION_SIZE
 
     def start(self, population: Population) -> None:
-        """Set up `state` from the first population."""
+        """Set up `state` from the first population.
+
+        Parameters
+        ----------
+        population : Population
+            Its `genes` and `losses` have a row for each member.
+        """
         return None
 
     @abstractmethod
     def ask(self, run: Run, rng: Generator) -> Candidates:
-        """The next candidates, as rows. `run.members` is the population that `tell` returned."""
+        """The next candidates, as rows. `run.members` is the population that `tell` returned.
+
+        Parameters
+        ----------
+        run : Run
+            The run so far.
+        rng : numpy.random.Generator
+            Draw from this alone, so that a resumed run equals an unbroken one.
+        """
 
     @abstractmethod
     def tell(self, run: Run, scored: Population, rng: Generator) -> Population:
-        """Learn from the candidates, now with losses, and return the next population."""
+        """Learn from the candidates, now with losses, and return the next population.
+
+        Parameters
+        ----------
+        run : Run
+            The run so far.
+        scored : Population
+            The candidates' `genes` and `losses`.
+        rng : numpy.random.Generator
+            Draw from this alone, so that a resumed run equals an unbroken one.
+        """
 
 
 def draw_seeds(rng: Generator, count: int = 1) -> list[int]:
