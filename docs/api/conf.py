@@ -5,6 +5,7 @@ extensions = ["sphinx.ext.autodoc", "sphinx.ext.autosummary", "numpydoc"]
 templates_path = ["templates"]
 exclude_patterns = ["templates"]
 default_role = "code"  # Docstrings put code in single backquotes, as the manual does.
+smartquotes = False  # A quoted option must survive being copied.
 
 autodoc_typehints = "none"  # The docstrings give the types, with their shapes.
 autodoc_default_options = {
