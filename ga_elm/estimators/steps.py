@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..network.network import Network
-from ..network.steps import apply_steps as apply_steps
 from ..runtime.types import Floats
 
 # Outputs estimate class codes of ±1. Far beyond that they show an odd row, not confidence.

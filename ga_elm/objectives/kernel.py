@@ -153,7 +153,7 @@ class KernelTuning(BatchObjective):
 
 @dataclass(frozen=True, eq=False)
 class KernelNetwork:
-    """A kernel ELM on its own, as `KernelFitness.network` gives it. It can be saved and exported."""
+    """A kernel ELM on its own, from `KernelFitness.network`. It can be saved and exported."""
 
     step: Step
     intercept: Floats  # Of shape () or (outputs,), as the targets were.

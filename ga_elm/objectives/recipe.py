@@ -33,7 +33,7 @@ _LEAST_RIDGE = 1e-12
 _FEW_ROWS = 2000
 _RIDGE_FACTORS = (0.2, 1.0)
 _RIDGE_FACTORS_FOR_FEW_ROWS = (0.1, 0.3, 1.0, 3.0)
-# Neurons are cheap in the dual form. In the primal they cost by the square, and more when reweighted.
+# Neurons are cheap in the dual form. In the primal they cost by the square, more if reweighted.
 _DUAL_WIDTH = 8192
 _PRIMAL_WIDTH = 4096
 _LARGE_TABLE_WIDTH = 6144
