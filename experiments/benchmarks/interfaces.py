@@ -201,6 +201,14 @@ def estimators(large):
             show(f"{case} predict", seconds(model.predict, X), "histogram boosting", predict)
 
 
+def expectiles(_):
+    X, y = make_data(300, 11)
+    for name in MODELS:
+        mean = seconds(make_model(name, False, random_state=0).fit, X, y)
+        expectile = seconds(make_model(name, False, tau=0.8, random_state=0).fit, X, y)
+        show(f"{name}, tau=0.8", expectile, "tau=0.5", mean)
+
+
 def kernels(_):
     X, y = make_data(ROWS, 11)
     model = ga_elm.KernelELMRegressor(random_state=0)
@@ -337,7 +345,7 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(toolbox, operators, optimisers, losses, fronts, growth),
-        *(estimators, kernels, forecasts, exports, files, commands),
+        *(estimators, expectiles, kernels, forecasts, exports, files, commands),
     )
 }
 

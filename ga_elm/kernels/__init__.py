@@ -16,6 +16,7 @@ make sure that shapes agree.
 | `elimination`                | dropping the least useful neurons                      |
 | `descent`, `lbfgs`           | gradients in W, and quasi-Newton steps                 |
 | `entropy`                    | the descent on the cross-entropy                       |
+| `expectile_descent`          | the descent on an expectile loss                       |
 | `bitwise`, `draws`           | the loops of the genetic operators, and random draws   |
 | `population`, `moves`        | work on a whole population at once                     |
 | `radial`, `thresholds`       | distance kernels, and threshold neurons                |

@@ -16,8 +16,8 @@ from .rows import Rows
 from .tiles import add_dots, aligned_zeros, clear, dot, multiply, padded_zeros
 
 # A gradient may be coarse, so the descent hands back only where even float64 would be doubtful.
-_ROUNDING = 1e-16
-_TOLERANCE = 1e-3
+ROUNDING = 1e-16
+TOLERANCE = 1e-3
 
 
 def pull_back(
@@ -111,11 +111,11 @@ def _fill_hidden_and_slopes(
 def _add_gradient_alone(
     inputs: Floats, left: Floats, right: Floats, slopes: Floats, scratch: Floats, gradient: Floats
 ) -> None:
-    _add_gradient(inputs, left, right, slopes, scratch, gradient)
+    add_gradient(inputs, left, right, slopes, scratch, gradient)
 
 
 @step
-def _add_gradient(
+def add_gradient(
     inputs: Floats, left: Floats, right: Floats, slopes: Floats, scratch: Floats, gradient: Floats
 ) -> None:
     """Add one block's (slopes × ∂loss/∂Hᵀ) inputsᵀ. `scratch` has the shape of `slopes`."""
@@ -124,6 +124,29 @@ def _add_gradient(
         for r in range(slopes.shape[1]):
             scratch[neuron, r] *= slopes[neuron, r]
     add_dots(scratch, inputs, gradient, False)
+
+
+@step
+def load_trial(vectors: Floats, W: Floats) -> None:
+    """Copy the search's trial point into W."""
+    neurons, inputs = W.shape
+    for neuron in range(neurons):
+        for k in range(inputs):
+            W[neuron, k] = vectors[TRIAL, neuron * inputs + k]
+
+
+@step
+def add_decay(
+    vectors: Floats, decay: Floats, loss: float, padded: Floats, gradient: Floats, inputs: int
+) -> float:
+    """The loss with the penalty on W. The flat `gradient` gets the `padded` one, with its slope."""
+    for neuron in range(len(gradient) // inputs):
+        for k in range(inputs):
+            i = neuron * inputs + k
+            loss += decay[i] * vectors[TRIAL, i] ** 2
+            slope = 2 * decay[i] * vectors[TRIAL, i]
+            gradient[i] = padded[neuron, k] + slope
+    return loss
 
 
 @kernel
@@ -143,16 +166,14 @@ def _descend(
     outputs, width = work.residuals.shape
     H = work.design[first_neuron : first_neuron + neurons]
     for taken in range(steps):
-        for neuron in range(neurons):
-            for k in range(inputs):
-                work.W[neuron, k] = vectors[TRIAL, neuron * inputs + k]
+        load_trial(vectors, work.W)
 
         # The readout.
         clear(work.gram)
         add_gram(rows, work.W, activation, first_neuron, work.design, work.gram)
         measure_roundoff(work.W, rows.input_norms, work.solution[ROUNDOFF])
-        _, error = solve_ridge(work.gram, first_neuron, ridge, _ROUNDING, work.solution)
-        if not error < _TOLERANCE:
+        _, error = solve_ridge(work.gram, first_neuron, ridge, ROUNDING, work.solution)
+        if not error < TOLERANCE:
             return taken, True
         loss = 0.0
         for output in range(outputs):
@@ -176,15 +197,9 @@ def _descend(
                     for r in range(width):
                         work.residuals[output, r] *= rows.root_weights[block, 0, r]
             factors = work.residuals, work.twice_beta
-            _add_gradient(rows.inputs[block], *factors, work.slopes, H, work.padded_gradient)
+            add_gradient(rows.inputs[block], *factors, work.slopes, H, work.padded_gradient)
 
-        # The penalty on W.
-        for neuron in range(neurons):
-            for k in range(inputs):
-                i = neuron * inputs + k
-                loss += decay[i] * vectors[TRIAL, i] ** 2
-                slope = 2 * decay[i] * vectors[TRIAL, i]
-                work.gradient[i] = work.padded_gradient[neuron, k] + slope
+        loss = add_decay(vectors, decay, loss, work.padded_gradient, work.gradient, inputs)
         if not advance(vectors, scalars, loss, work.gradient):
             return taken + 1, False
     return steps, False

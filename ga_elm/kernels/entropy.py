@@ -10,17 +10,14 @@ import numpy as np
 from ..runtime.types import Floats
 from .activations import CompiledActivation, activate, exp_of_negative
 from .compiled import kernel, step
+from .descent import ROUNDING, TOLERANCE, add_decay, add_gradient, load_trial
 from .design import add_gram, empty_design, empty_gram
 from .intrinsics import flat
-from .lbfgs import TRIAL, Search, advance
+from .lbfgs import Search, advance
 from .ridge import COEFFICIENTS, ROUNDOFF, measure_roundoff, ridge_workspace, solve_ridge
 from .rows import Rows
 from .tiles import add_dots, aligned_zeros, clear, multiply, padded_zeros
 from .triangular import substitute
-
-# A gradient may be coarse, so the descent hands back only where even float64 would be doubtful.
-_ROUNDING = 1e-16
-_TOLERANCE = 1e-3
 
 
 class _Workspace(NamedTuple):
@@ -105,16 +102,14 @@ def _descend(
     coefficients = work.solution[COEFFICIENTS : COEFFICIENTS + classes]
     A = work.A[:classes]
     for taken in range(steps):
-        for neuron in range(neurons):
-            for k in range(inputs):
-                work.W[neuron, k] = vectors[TRIAL, neuron * inputs + k]
+        load_trial(vectors, work.W)
 
         # The readout.
         clear(work.gram)
         add_gram(rows, work.W, activation, first_neuron, work.design, work.gram)
         measure_roundoff(work.W, rows.input_norms, work.solution[ROUNDOFF])
-        _, error = solve_ridge(work.gram, first_neuron, ridge, _ROUNDING, work.solution)
-        if not error < _TOLERANCE:
+        _, error = solve_ridge(work.gram, first_neuron, ridge, ROUNDING, work.solution)
+        if not error < TOLERANCE:
             return taken, True
         if first_neuron:  # From here on the design is not weighted.
             for r in range(width):
@@ -145,19 +140,10 @@ def _descend(
             for c in range(classes):
                 for r in range(width):
                     work.left[block, c, r] -= work.weights[block, 0, r] * work.outputs[c, r]
-            multiply(work.right, work.left[block], H)
-            for neuron in range(neurons):
-                for r in range(width):
-                    H[neuron, r] *= work.slopes[neuron, r]
-            add_dots(H, rows.inputs[block], work.padded_gradient, False)
+            factors = work.left[block], work.right
+            add_gradient(rows.inputs[block], *factors, work.slopes, H, work.padded_gradient)
 
-        # The penalty on W.
-        for neuron in range(neurons):
-            for k in range(inputs):
-                i = neuron * inputs + k
-                loss += decay[i] * vectors[TRIAL, i] ** 2
-                slope = 2 * decay[i] * vectors[TRIAL, i]
-                work.gradient[i] = work.padded_gradient[neuron, k] + slope
+        loss = add_decay(vectors, decay, loss, work.padded_gradient, work.gradient, inputs)
         if not advance(vectors, scalars, loss, work.gradient):
             return taken + 1, False
     return steps, False

@@ -6,13 +6,14 @@ Eliminating the readout in this way is variable projection (Golub and Pereyra, 1
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 
 from ..kernels import descent
 from ..kernels.entropy import descend_on_entropy
+from ..kernels.expectile_descent import descend_on_expectile
 from ..kernels.lbfgs import Search
 from ..kernels.rows import Rows
 from ..runtime.blas import serial_blas
@@ -47,9 +48,16 @@ def squared_loss(
     return loss, pull_back(layer, rows, output_slopes, beta)
 
 
+class _ExpectileLoss(NamedTuple):
+    tau: float
+
+    def __call__(self, layer: Layer, rows: Rows, C: float) -> tuple[float, Floats]:
+        return squared_loss(layer, rows, C, self.tau)
+
+
 def expectile_loss(tau: float) -> Loss:
     """`squared_loss` at the expectile τ."""
-    return squared_loss if tau == LEAST_SQUARES else partial(squared_loss, tau=tau)
+    return squared_loss if tau == LEAST_SQUARES else _ExpectileLoss(tau)
 
 
 def cross_entropy(layer: Layer, rows: Rows, C: float) -> tuple[float, Floats]:
@@ -106,12 +114,7 @@ def descend(
     """
     search = Search(layer.W, *bounds)
     activation = layer.activation
-    compiled: list[tuple[_CompiledDescent, Rows]] = []
-    if loss is squared_loss and not activation.function:
-        copies = [rows] if single is None else [single, rows]
-        compiled = [(descent.descend_on_squares, copy) for copy in copies]
-    elif loss is cross_entropy and not activation.function:
-        compiled = [(partial(descend_on_entropy, logit_scale=LOGIT_SCALE), rows)]
+    compiled = [] if activation.function else _compiled_descents(loss, rows, single)
 
     used = 0
     going = True
@@ -135,6 +138,20 @@ def descend(
             going = search.tell(value + float(np.sum(decay * W**2)), gradient + 2 * decay * W)
             used += 1
     return search.best.copy(), used
+
+
+def _compiled_descents(
+    loss: Loss, rows: Rows, single: Rows | None
+) -> list[tuple[_CompiledDescent, Rows]]:
+    """The kernels that descend on this loss, each with its rows, the coarsest first."""
+    if loss is squared_loss:
+        copies = [rows] if single is None else [single, rows]
+        return [(descent.descend_on_squares, copy) for copy in copies]
+    if loss is cross_entropy:
+        return [(partial(descend_on_entropy, logit_scale=LOGIT_SCALE), rows)]
+    if isinstance(loss, _ExpectileLoss):
+        return [(partial(descend_on_expectile, tau=loss.tau), rows)]
+    return []
 
 
 def _central_difference(function: Callable[[Floats], Floats], x: Floats) -> Floats:
