@@ -356,6 +356,7 @@ def main():
     parser.add_argument("--large", action="store_true", help="also fit up to a million rows")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch), one_thread():
+        search(rows=40)  # Imports, and loading the kernels, would count against the first case.
         for name in args.only:
             print(name, flush=True)
             SECTIONS[name](args.large)

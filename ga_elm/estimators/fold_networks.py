@@ -7,6 +7,7 @@ when to stop lowering it.
 import math
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..network import gradient
 from ..network.activations import Activation
 from ..network.layer import Layer, random_neurons
 from ..network.network import Network
-from ..network.problem import root_loss
+from ..network.problem import LEAST_SQUARES, root_loss
 from ..network.pruning import keep_best
 from ..network.readouts import primal, ridge_penalty
 from ..objectives.structure import is_coarse, weight_decay
@@ -49,13 +50,20 @@ class Level(NamedTuple):
 class FoldNetworks:
     """Networks that each learn from all folds of the pooled rows but one.
 
-    Rows of a negative fold are never held out.
+    Rows of a negative fold are never held out. `loss` is what the gradients lower: by default the
+    squared loss, whose descent is compiled only for least squares.
     """
 
     def __init__(
-        self, rows: TrainingRows, folds: Indices, neurons: int, activation: Activation
+        self,
+        rows: TrainingRows,
+        folds: Indices,
+        neurons: int,
+        activation: Activation,
+        loss: gradient.Loss | None = None,
     ) -> None:
         self._rows = rows
+        self._loss = loss or _squared_loss(rows.whole.tau)
         self._activation = activation
         self._held = [folds == fold for fold in np.unique(folds[folds >= 0])]
         self._shape = (len(self._held), neurons, rows.pooled.X.shape[1] + 1)
@@ -109,14 +117,13 @@ class FoldNetworks:
     def refine(self, Ws: Floats, C: float, steps: int) -> Level:
         """Take up to `steps` gradients for each network, and score them on their own folds."""
         X, Y, weights, tau = self._rows.pooled
-        loss = training_loss(self._rows)
 
         def fit_fold(fold: int) -> Network:
             packed = self._training[fold]
             single = self._single[fold] if is_coarse(C, self._weight) else None
             layer = Layer(Ws[fold], self._activation, intercept=True)
             penalties = self.decay(layer, C)
-            W, _ = gradient.descend(layer, packed, C, penalties, steps, loss, single=single)
+            W, _ = gradient.descend(layer, packed, C, penalties, steps, self._loss, single=single)
             layer = Layer(W, self._activation, intercept=True)
             return Network.of(
                 layer, primal.solve(layer, packed, ridge_penalty(C), tau).coefficients
@@ -158,3 +165,9 @@ class FoldNetworks:
 
 def training_loss(rows: TrainingRows) -> gradient.Loss:
     return gradient.cross_entropy if rows.classes else gradient.expectile_loss(rows.whole.tau)
+
+
+def _squared_loss(tau: float) -> gradient.Loss:
+    if tau == LEAST_SQUARES:
+        return gradient.squared_loss
+    return partial(gradient.squared_loss, tau=tau)

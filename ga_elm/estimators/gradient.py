@@ -46,8 +46,9 @@ class _Gradient(ELMBase):
         check_integer("max_iter", self.max_iter, 1)
         check_size(self.n_hidden, rows.whole.X.size, copies=2 * _FOLDS)
         activation = Activation(self.activation, self.p)
+        loss = training_loss(rows)
         parts = rows.folds(_FOLDS * _PARTS_PER_FOLD, rng)
-        folds = FoldNetworks(rows, parts // _PARTS_PER_FOLD, self.n_hidden, activation)
+        folds = FoldNetworks(rows, parts // _PARTS_PER_FOLD, self.n_hidden, activation, loss)
         C = self._fixed_C()
         if C is None:
             steps = math.ceil(_STEPS_PER_LEVEL * self.max_iter)
@@ -60,9 +61,7 @@ class _Gradient(ELMBase):
         packed = rows.whole.pack()
         start = Layer(level.Ws[0], activation, intercept=True)
         decay = folds.decay(start, self.C_)
-        W, self.n_iter_ = gradient.descend(
-            start, packed, self.C_, decay, self.max_iter, training_loss(rows)
-        )
+        W, self.n_iter_ = gradient.descend(start, packed, self.C_, decay, self.max_iter, loss)
         layer = Layer(W, activation, intercept=True)
         solution = primal.solve(layer, packed, ridge_penalty(self.C_), rows.whole.tau)
         network = Network.of(layer, solution.coefficients)
@@ -72,7 +71,7 @@ class _Gradient(ELMBase):
         needed = math.ceil((parts.max() + 1) * _ENOUGH_UNSEEN_ROWS / len(parts))
         parts[parts <= parts.max() - needed] = -1
         starts = level.Ws[np.unique(parts[parts >= 0]) // _PARTS_PER_FOLD]
-        finer = FoldNetworks(rows, parts, self.n_hidden, activation)
+        finer = FoldNetworks(rows, parts, self.n_hidden, activation, loss)
         return Learnt((Neurons(network),), finer.refine(starts, self.C_, self.max_iter).unseen)
 
 

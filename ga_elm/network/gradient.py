@@ -4,9 +4,9 @@ Eliminating the readout in this way is variable projection (Golub and Pereyra, 1
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -48,7 +48,8 @@ def squared_loss(
     return loss, pull_back(layer, rows, output_slopes, beta)
 
 
-class _ExpectileLoss(NamedTuple):
+@dataclass(frozen=True)
+class _ExpectileLoss:
     tau: float
 
     def __call__(self, layer: Layer, rows: Rows, C: float) -> tuple[float, Floats]:

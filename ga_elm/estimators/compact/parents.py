@@ -17,7 +17,7 @@ from ...network.activations import Activation
 from ...network.layer import Layer
 from ...network.problem import Problem
 from ...runtime.types import Floats, Indices, Mask
-from ..fold_networks import FoldNetworks, Level
+from ..fold_networks import FoldNetworks, Level, training_loss
 from ..training import TrainingRows
 
 LIKELY_RELEVANCE = 0.1  # Under the group penalty, idle inputs stay below this.
@@ -99,7 +99,8 @@ class Nursery:
         """Networks on some of the inputs, with zero weights for the others."""
         used = inputs[rows.inputs]
         narrow = rows.with_features(rows.pooled.X[:, used], rows.inputs[used])
-        networks = _GroupPenalised(narrow, self.folds, self.neurons, self.activation)
+        loss = training_loss(rows)
+        networks = _GroupPenalised(narrow, self.folds, self.neurons, self.activation, loss)
         if self.C is None:
             level = networks.follow_path(
                 self.steps, self.rng, networks.redraw_silent, self.deadline
