@@ -30,6 +30,7 @@ from .search import MOST_NEURONS, Found, search_structures
 _P = 1  # The gentlest bend, which suits gradients.
 _FEW_ROWS = 200  # A fifth of fewer would be too few to calibrate on.
 _PILOT_FOLDS = 3
+_PILOT_POPULATION = 16  # Pilots need a model to stand in for the chosen one, but no full front.
 _LEAST_PARTS = 5  # One of which is set aside.
 _ENOUGH_ROWS_ASIDE = 1000
 # Of `time_limit`: when the search ends, and when the last final network may start its descent.
@@ -51,11 +52,13 @@ def fit_compact(rows: TrainingRows, settings: Settings, rng: np.random.Generator
     loss, loss_label = held_out_loss(rows, settings)
 
     left_out = _left_out_by_searches(rows, rng)
+    population = min(settings.search.get("population_size", math.inf), _PILOT_POPULATION)
+    pilot_plan = {"population_size": population, "generations": 0}
     searches = []
     for number, held in enumerate(left_out):
-        # The last search is the real one. Pilots stop at their first population.
+        # The last search is the real one.
         is_pilot = number < len(left_out) - 1
-        plan = {**settings.search, "generations": 0} if is_pilot else settings.search
+        plan = {**settings.search, **pilot_plan} if is_pilot else settings.search
         deadline = settings.deadline(_SEARCH_TIME_SHARE * (number + 1) / len(left_out))
         own = replace(settings, search=plan)
         searches.append(search_structures(rows, ~held, trainer, loss, own, deadline, rng))
