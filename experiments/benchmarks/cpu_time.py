@@ -1,6 +1,7 @@
 """Timing that tolerates a busy machine: CPU seconds on one thread, without compilation."""
 
 import os
+import sys
 import time
 from contextlib import contextmanager
 
@@ -26,13 +27,14 @@ def clock():
 
 
 def seconds(function, *arguments, **options):
-    """The best of a few calls, or one if it is slow. A call that compiles does not count."""
+    """The best of a few calls, or one if it is slow. Calls that compile or import do not count."""
     times = []
     while len(times) < _MOST_CALLS and sum(times) < _ENOUGH_SECONDS:
+        modules = len(sys.modules)
         with event.install_recorder("numba:compile") as compilations:
             start = clock()
             function(*arguments, **options)
             spent = clock() - start
-        if not compilations.buffer:
+        if not compilations.buffer and len(sys.modules) == modules:
             times.append(spent)
     return min(times)

@@ -333,7 +333,7 @@ def commands(_):
     for command in (
         "fit small.csv --out model --overwrite",
         "predict model small.csv",
-        "export model --out shipped.c",
+        "export model --out shipped.c --overwrite",
         "forecast series.csv --horizon 12 --out out",
         "study small.csv --selection death_list,sus --repeats 3 --out out",
     ):
@@ -356,7 +356,6 @@ def main():
     parser.add_argument("--large", action="store_true", help="also fit up to a million rows")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch), one_thread():
-        search(rows=40)  # Imports, and loading the kernels, would count against the first case.
         for name in args.only:
             print(name, flush=True)
             SECTIONS[name](args.large)
