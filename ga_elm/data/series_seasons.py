@@ -111,7 +111,10 @@ def _scores(values: Floats, lengths: Floats | Indices, found: Sequence[float] = 
     """How far the first harmonics of each length stand above the frequencies around them."""
     size = _PADDING * fft.next_fast_len(len(values), real=True)
     power = np.abs(fft.rfft(values, size)) ** 2
-    medians = ndimage.median_filter(power[::_PADDING], _BACKGROUND_POINTS, mode="mirror")
+    # Mirrored here: SciPy's own mirroring goes wrong for input shorter than half the window.
+    margin = _BACKGROUND_POINTS // 2
+    mirrored = np.pad(power[::_PADDING], margin, "reflect")
+    medians = ndimage.median_filter(mirrored, _BACKGROUND_POINTS)[margin:-margin]
     background = medians / np.log(2) + _ROUNDING * power.mean()  # An exponential's mean.
     frequencies = np.arange(1, _HARMONICS + 1) / lengths[:, None]
     points = np.rint(frequencies.clip(max=0.5) * size).astype(int)
