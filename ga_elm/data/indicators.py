@@ -15,7 +15,7 @@ def find_inputs(X: Floats) -> Indices:
     """
     glance = X[:_GLANCED_ROWS]
     is_indicator = ((glance == 0) | (glance == 1)).all(axis=0)
-    for column in np.flatnonzero(is_indicator):
+    for column in np.flatnonzero(is_indicator).tolist():
         is_indicator[column] = ((X[:, column] == 0) | (X[:, column] == 1)).all()
 
     starts_input = np.ones(X.shape[1], bool)

@@ -7,7 +7,6 @@ when to stop lowering it.
 import math
 import time
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from ..network import gradient
 from ..network.activations import Activation
 from ..network.layer import Layer, random_neurons
 from ..network.network import Network
-from ..network.problem import LEAST_SQUARES, root_loss
+from ..network.problem import root_loss
 from ..network.pruning import keep_best
 from ..network.readouts import primal, ridge_penalty
 from ..objectives.structure import is_coarse, weight_decay
@@ -63,7 +62,7 @@ class FoldNetworks:
         loss: gradient.Loss | None = None,
     ) -> None:
         self._rows = rows
-        self._loss = loss or _squared_loss(rows.whole.tau)
+        self._loss = loss or gradient.expectile_loss(rows.whole.tau)
         self._activation = activation
         self._held = [folds == fold for fold in np.unique(folds[folds >= 0])]
         self._shape = (len(self._held), neurons, rows.pooled.X.shape[1] + 1)
@@ -165,9 +164,3 @@ class FoldNetworks:
 
 def training_loss(rows: TrainingRows) -> gradient.Loss:
     return gradient.cross_entropy if rows.classes else gradient.expectile_loss(rows.whole.tau)
-
-
-def _squared_loss(tau: float) -> gradient.Loss:
-    if tau == LEAST_SQUARES:
-        return gradient.squared_loss
-    return partial(gradient.squared_loss, tau=tau)

@@ -44,7 +44,7 @@ def find_closing_rows(columns: Sequence[ParsedColumn]) -> dict[int, str]:
 def refuse_subtotals(columns: Sequence[ParsedColumn]) -> None:
     """Refuse a row of data in which every number is the sum of all above it."""
     judged = _judged([column.head(_MOST_ROWS_ABOVE_SUBTOTAL) for column in columns])
-    suspects = set()
+    suspects: set[int] = set()
     for column in judged:
         sizes = np.abs(column.values)
         suspects.update(np.flatnonzero(sizes[1:] / 2 > np.fmax.accumulate(sizes)[:-1]) + 1)

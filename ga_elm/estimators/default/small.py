@@ -30,7 +30,7 @@ def fit_small_networks(task: Task) -> Member | None:
         return None
     stretch = task.features.unit_indicators(X, np.arange(X.shape[1]))
     rows = task.rows.with_features(stretch.apply(X), task.features.inputs)
-    rows = replace(rows, classes=False)  # Least squares on the codes is compiled, and as good here.
+    rows = replace(rows, classes=False)  # Least squares on the codes is quicker, and as good here.
     neurons = _NEURONS if len(X) < _MANY_ROWS else _NEURONS_FOR_MANY_ROWS
     neurons = min(neurons, settings.n_hidden or neurons)
     folds = FoldNetworks(rows, task.folds, neurons, activation)
