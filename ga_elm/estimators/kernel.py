@@ -15,9 +15,12 @@ from .base import ELMBase, Penalty
 from .classification import Classifier, ClassWeight
 from .kernel_search import SEARCH_LOSS, KernelRequest, find_kernel
 from .regression import Regressor
+from .ridge import clearly_better, fit_line
 from .training import Learnt, TrainingRows, balancing_step
 
 _SEARCH_SETTINGS = ("algorithm", "population_size", "generations")
+# Fewer rows may show no more than a trend. "auto" then takes the linear kernel if it will do.
+_FEW_ROWS = 30
 
 
 @dataclass(repr=False, eq=False)
@@ -47,9 +50,16 @@ class _Kernel(ELMBase):
         self.history_ = found.run.history
         self.history_.attrs["labels"] = {"best": SEARCH_LOSS}
         steps: tuple[Step, ...] = (found.step,)
+        unseen = found.unseen
+        if len(unseen) < _FEW_ROWS and self.kernel == "auto" and request.C is None:
+            stretch = features.unit_indicators(rows.pooled.X, np.flatnonzero(~features.is_rank))
+            line, line_unseen = fit_line(rows, stretch, None)
+            if np.isfinite(line_unseen).all() and not clearly_better(unseen, line_unseen, rows):
+                steps = (stretch, line)
+                unseen = line_unseen
         if rows.whole.tau != LEAST_SQUARES:
             steps = (*steps, balancing_step(steps, rows.whole))
-        return Learnt((ranking, *steps), found.unseen)
+        return Learnt((ranking, *steps), unseen)
 
 
 @dataclass(repr=False, eq=False, kw_only=True)
@@ -64,7 +74,8 @@ class KernelELMRegressor(_Kernel, Regressor):
     n_hidden : int, optional
         The most centres. With more rows than that, the network is a reduced one of this size.
     kernel : {"auto", "rbf", "matern", "laplace"}, default="auto"
-        exp(−r²), (1 + 2r) exp(−2r) or exp(−r) of the distance r. "auto" lets the search choose.
+        exp(−r²), (1 + 2r) exp(−2r) or exp(−r) of the distance r. "auto" lets the search choose,
+        and below 30 rows takes the linear kernel unless another is clearly better.
     C : positive float, inf or "auto", default="auto"
         A larger C regularises less.
     algorithm, population_size, generations : optional

@@ -4,16 +4,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..network.activations import Activation
 from ..network.layer import Layer
 from ..network.network import Network
 from ..network.problem import LEAST_SQUARES, Problem, expectile_weights
 from ..network.readouts import SpectralReadout
+from ..network.steps import Linear, Stretch
 from ..runtime.types import Floats, Indices
 from .training import TrainingRows
 
 TIME_FOLDS = 6  # Long runs, so that few held-out rows have a neighbour among the others.
-# So few runs give only a rough standard error, so a gain must be this many of them.
-_ERRORS_IN_TIME_ORDER = 2.5
+# Fewer rows, or runs of rows, give only a rough standard error, so a gain must be several of them.
+_FEW_GAINS = 30
+_ERRORS_FOR_FEW_GAINS = 2.5
+_LINEAR_GAIN = 1e-4  # So small that tanh is linear.
 
 
 class RidgeFit(NamedTuple):
@@ -42,6 +46,18 @@ def fit_ridge(layer: Layer, rows: TrainingRows, ridge: float | None = None) -> R
     return RidgeFit(Network.of(layer, whole.coefficients(ridge)), ridge, unseen, whole.gram)
 
 
+def fit_line(rows: TrainingRows, stretch: Stretch, C: float | None) -> tuple[Linear, Floats]:
+    """Ridge regression on the stretched columns, and its held-out outputs.
+
+    It is an ELM with one all but linear neuron for each column, so `fit_ridge` serves.
+    """
+    rows = rows.with_features(stretch.apply(rows.pooled.X), stretch.columns)
+    width = len(stretch.columns)
+    layer = Layer(_LINEAR_GAIN * np.eye(width, width + 1), Activation("tanh"), intercept=True)
+    fit = fit_ridge(layer, rows, None if C is None else _LINEAR_GAIN**2 / C)
+    return Linear(_LINEAR_GAIN * fit.network.beta, fit.network.intercept), fit.unseen
+
+
 def clearly_better(outputs: Floats, simpler: Floats, rows: TrainingRows) -> bool:
     """By a standard error. Short of that, the simpler model is the safer bet far from the data."""
     _, Y, weights, tau = rows.pooled
@@ -58,7 +74,9 @@ def clearly_better(outputs: Floats, simpler: Floats, rows: TrainingRows) -> bool
     if len(gains) == 0:
         return False
     standard_error = np.sqrt(len(gains)) * gains.std()
-    return bool(gains.sum() > standard_error * (_ERRORS_IN_TIME_ORDER if rows.ordered else 1))
+    return bool(
+        gains.sum() > standard_error * (_ERRORS_FOR_FEW_GAINS if len(gains) < _FEW_GAINS else 1)
+    )
 
 
 def _best_in_folds(layer: Layer, problem: Problem, folds: Indices, ridges: Floats) -> float:

@@ -109,21 +109,26 @@ def test_no_regressor_is_clearly_worse_than_a_constant_or_a_line(name, table):
     assert fit(name, X, y).score(X_test, y_test) > simple - (0.15 if len(X) < 20 else 0.06)
 
 
-@every_model
-@pytest.mark.parametrize("table", ZOO)
-def test_no_classifier_is_clearly_worse_than_a_constant_or_a_line(name, table):
-    rng = np.random.default_rng(0)
+def class_scores(name, table, seed):
+    """The log loss and the AUC of ours, of logistic regression and of a constant."""
+    rng = np.random.default_rng(seed)
     X, signal = ZOO[table](rng)
-    X, X_test, y, y_test = split(
-        X, signal - np.median(signal) * (table != "rare") > rng.logistic(size=len(X))
-    )
+    labels = signal - np.median(signal) * (table != "rare") > rng.logistic(size=len(X))
+    X, X_test, y, y_test = split(X, labels)
     logistic = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
     models = fit(name, X, y, classes=True), logistic, DummyClassifier().fit(X, y)
     probabilities = [model.predict_proba(X_test)[:, 1] for model in models]
-    ours, *simple = (log_loss(y_test, each) for each in probabilities)
-    assert ours < min(simple) + (0.2 if len(X) < 20 else 0.07)
-    ours, *simple = (roc_auc_score(y_test, each) for each in probabilities)
-    assert ours > max(simple) - 0.06
+    return [[score(y_test, each) for each in probabilities] for score in (log_loss, roc_auc_score)]
+
+
+@every_model
+@pytest.mark.parametrize("table", ZOO)
+def test_no_classifier_is_clearly_worse_than_a_constant_or_a_line(name, table):
+    is_tiny = table == "ten_rows"  # One draw of ten labels says little about a method.
+    seeds = range(4 if is_tiny else 1)
+    losses, areas = np.mean([class_scores(name, table, seed) for seed in seeds], axis=0)
+    assert losses[0] < losses[1:].min() + (0.2 if is_tiny else 0.07)
+    assert areas[0] > areas[1:].max() - 0.06
 
 
 @every_model

@@ -6,17 +6,14 @@ import time
 import numpy as np
 from scipy.optimize import minimize
 
-from ...network.activations import Activation
-from ...network.layer import Layer
 from ...network.problem import Problem
 from ...network.steps import Linear, Stretch
 from ...runtime.types import Floats, Indices
-from ..ridge import fit_ridge
+from ..ridge import fit_line
 from .logits import log_loss
 from .member import Member, Task
 
 _MOST_INPUTS = 2000
-_GAIN = 1e-4  # So small that tanh is linear, and the ELM's own readout solves the regression.
 _RIDGES = (1000.0, 100.0, 10.0, 2.0, 0.4, 0.05, 0.005)  # For classes, tried until the loss rises.
 _MOST_LOGISTIC_ROWS = 20_000
 _MOST_ITERATIONS = 60  # At each ridge, going on from the one before.
@@ -29,17 +26,11 @@ def fit_linear(task: Task) -> Member:
     if len(np.unique(features.inputs)) > _MOST_INPUTS:
         columns = features.most_promising(features.screening(problem), _MOST_INPUTS)
     stretch = features.unit_indicators(problem.X, columns[~features.is_rank[columns]])
-    linear, unseen = (_logistic if task.rows.classes else _least_squares)(task, stretch)
+    if task.rows.classes:
+        linear, unseen = _logistic(task, stretch)
+    else:
+        linear, unseen = fit_line(task.rows, stretch, task.settings.C)
     return Member((stretch, linear), unseen)
-
-
-def _least_squares(task: Task, stretch: Stretch) -> tuple[Linear, Floats]:
-    rows = task.rows.with_features(stretch.apply(task.rows.pooled.X), stretch.columns)
-    width = len(stretch.columns)
-    layer = Layer(_GAIN * np.eye(width, width + 1), Activation("tanh"), intercept=True)
-    C = task.settings.C
-    fit = fit_ridge(layer, rows, None if C is None else _GAIN**2 / C)
-    return Linear(_GAIN * fit.network.beta, fit.network.intercept), fit.unseen
 
 
 def _logistic(task: Task, stretch: Stretch) -> tuple[Linear, Floats]:
