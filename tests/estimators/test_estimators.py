@@ -170,7 +170,8 @@ def test_operators_can_be_swapped(model, data, kind):
     for operator in *ga_elm.OPERATORS[kind], own[kind]:
         is_binary = callable(operator) or operator in ga_elm.operator_names(kind, "binary")
         encoding = None if is_binary else "real"
-        fitted = clone(model).set_params(generations=3, encoding=encoding, **{kind: operator})
+        fitted = clone(model).set_params(population_size=10, generations=3, encoding=encoding)
+        fitted.set_params(**{kind: operator})
         fitted.fit(*data)
         results.add((*fitted.history_.avg, fitted.score(*data)))
     assert len(results) >= len(ga_elm.OPERATORS[kind]) - 1

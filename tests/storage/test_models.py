@@ -31,7 +31,7 @@ def test_a_loaded_model_is_the_saved_one(data, path, name, classes):
 
 
 def test_a_new_process_predicts_the_same_from_a_file_with_no_table(path):
-    X = np.random.default_rng(0).normal(size=(5000, 3))
+    X = np.random.default_rng(0).normal(size=(10_000, 3))
     settings = {"crossover": tools.cxTwoPoint, "random_state": np.random.default_rng(0)}
     model = ga_elm.GAELMRegressor(8, generations=1, refine_steps=0, **settings).fit(X, X[:, 0] ** 2)
     save_model(model, path)

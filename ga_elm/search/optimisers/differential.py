@@ -13,6 +13,8 @@ of means. Cautious trials start out changing few genes, which suits variables th
 bold trials many, which suits variables that interact. One pair would have to settle in between.
 """
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 
@@ -22,10 +24,11 @@ from ...runtime.types import Floats, Indices
 from ..population import Population
 from ..run import Run
 from ..scoring import Candidates
-from .base import Optimiser, Search, draw_seeds
+from .base import POPULATION_SIZE, Optimiser, Search, draw_seeds
 
 _SPREAD = 0.1  # The scale of the draws of F and CR, as in JADE.
 _CAUTIOUS_MEANS = (0.2, 0.2)  # Of F and CR, at the start.
+_FEWEST_LEADERS = 2
 
 
 class DifferentialEvolution(Optimiser):
@@ -36,7 +39,7 @@ class DifferentialEvolution(Optimiser):
     differential_weight, recombination : the means of F and CR that bold trials start from
     cautious : the share of the trials that are cautious
     adaptation : how far the means move in a generation; 0 keeps them fixed
-    leaders : the share of the population from which leaders are drawn
+    leaders : the share of the population from which leaders are drawn; at least two
     """
 
     least_population = 3
@@ -59,9 +62,14 @@ class DifferentialEvolution(Optimiser):
         check_number("leaders", leaders, 0, 1)
         self._cautious = cautious
         self._adaptation = adaptation
-        self._leader_count = max(round(leaders * search.limits.population_size), 1)
+        size = search.limits.population_size
+        self._leader_count = max(round(leaders * size), _FEWEST_LEADERS)
+        # A small population collapses under short steps: the least safe F grows as 1 / √size.
+        cautious_weight, cautious_rate = _CAUTIOUS_MEANS
+        cautious_weight *= max(1.0, math.sqrt(POPULATION_SIZE / size))
         # A row for each kind of trial, with F and CR.
-        self.state = {"means": np.array([(differential_weight, recombination), _CAUTIOUS_MEANS])}
+        means = [(differential_weight, recombination), (cautious_weight, cautious_rate)]
+        self.state = {"means": np.array(means)}
 
     def ask(self, run: Run, rng: Generator) -> Candidates:
         population = run.members

@@ -119,7 +119,8 @@ def test_optimisers_and_encodings_meet_under_one_budget(study):
     searches = done.runs.query("variant != 'plain ELM'")
     assert done.failures.empty
     assert searches.evaluations.tolist() == [60] * 7
-    assert searches.train_loss[:5].is_unique
+    last_means = [logs[0].avg.iloc[-1] for logs in done.logs("data").values()]
+    assert len(set(last_means[:5])) == 5  # Two swarms can share a best that they found early.
     assert searches.algorithm.tolist() == ["ga"] * 2 + ["pso"] * 2 + ["scipy_de"] * 2 + ["random"]
     starts = [logs[0].avg[0] for label, logs in done.logs("data").items() if "scipy" not in label]
     assert starts[:-1] == pytest.approx([starts[0]] * 5, rel=1e-3)
