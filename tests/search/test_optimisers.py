@@ -181,7 +181,7 @@ def test_each_setting_matters_and_is_checked(algorithm):
         return trace(evolve(toolbox, 40, 12, algorithm=algorithm, random_state=0, **settings))
 
     for name, default in algorithm_settings(algorithm).items():
-        other = {"diagonal": True, "elitism": 0}.get(name, (default or 0) / 4)
+        other = {"diagonal": True, "elitism": 0, "leaders": 0.3}.get(name, (default or 0) / 4)
         assert run(**{name: other}) != run()
         with pytest.raises(ValueError, match=name):
             run(**{name: -1})
