@@ -64,7 +64,7 @@ def test_friedmans_p_for_few_sets_is_a_permutation_tests():
     assert statistics.rank_across(pd.DataFrame([[1, 2, 3, 4]] * 2)).p == pytest.approx(1 / 24)
     medians = np.array([[1, 2, 2], [1, 3, 2], [2, 1, 3], [1, 2, 3]])
     expected = stats.permutation_test(
-        medians.T,
+        tuple(medians.T),
         lambda *columns: np.square(stats.rankdata(columns, axis=0).sum(axis=1)).sum(),
         permutation_type="samples",
         alternative="greater",
