@@ -108,17 +108,6 @@ def flat(_: Context, array: types.Array) -> Definition:
 
 
 @intrinsic
-def take_ticket(_: Context, counter: types.Array) -> Definition:
-    """Return `counter[0]` and add one to it, atomically, so that threads can share out work."""
-
-    def emit(context: Context, builder: ir.IRBuilder, _: Signature, args: Values) -> ir.Value:
-        data = cgutils.create_struct_proxy(counter)(context, builder, args[0]).data
-        return builder.atomic_rmw("add", data, context.get_constant(counter.dtype, 1), "monotonic")
-
-    return counter.dtype(counter), emit
-
-
-@intrinsic
 def by_reference(_: Context, number: types.Integer) -> Definition:
     """A pointer to a 64-bit copy of the number, which lasts until the calling function returns."""
 

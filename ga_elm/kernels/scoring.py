@@ -1,27 +1,28 @@
 """The training loss of many networks, shared out among threads."""
 
-import threading
-from functools import lru_cache
+import time
+from concurrent.futures import Future
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
-from ..runtime.threads import thread_map
+from ..runtime.threads import in_background, thread_map
 from ..runtime.types import Floats, Indices
-from .activations import CompiledActivation, Precision
+from .activations import CompiledActivation
+from .atomics import atomic_add, atomic_read, atomic_swap, spin_pause
 from .compiled import kernel
-from .design import add_gram, empty_gram
-from .intrinsics import take_ticket
+from .design import add_gram, empty_design, empty_gram
 from .ridge import ROUNDING, ROUNDOFF, check_gram, measure_roundoff, ridge_workspace, solve_ridge
 from .rows import Rows
-from .tiles import aligned_zeros, clear
+from .tiles import clear
 
 Buffers: TypeAlias = tuple[Floats, Floats, Floats]
 
-# For a design of so few rows, making buffers and limiting BLAS would be a large part of the work.
-# No BLAS shares out so small a Cholesky factor among threads.
-_SMALL = 32
 _NO_GRAMS = np.zeros((0, 0, 0))
+# Threads share out work through two counters: the networks that wait, and those that are done.
+_WAITING, _DONE = range(2)
+_CREW_PATIENCE = 20_000  # Pauses, which on x86 add up to about half a millisecond.
 
 
 def training_squares(
@@ -42,32 +43,66 @@ def training_squares(
     if len(grams):
         check_gram(grams[len(Ws) - 1], size + rows.n_outputs)
     results = np.empty((2, len(Ws)))
-    tickets = np.zeros(1, np.intp)
-    settings = activation, first_neuron, ridge, ROUNDING[rows.precision]
-    precision: Precision = rows.precision
-    layout = size, rows.n_outputs, rows.width, precision
+    counters = np.array([len(Ws), 0])
+    job = rows, Ws, grams, activation, first_neuron, ridge, ROUNDING[rows.precision]
 
     def work(_: int) -> None:
-        _score(rows, Ws, grams, *settings, *_buffers(*layout), results, tickets)
+        _score(*job, *_buffers(rows, size), results, counters, 0, 0)
 
-    if workers == 1 and size + rows.n_outputs <= _SMALL:
-        buffers = _kept_buffers(threading.get_ident(), *layout)
-        _score(rows, Ws, grams, *settings, *buffers, results, tickets)
-    else:
-        thread_map(work, range(min(workers, len(Ws))))
+    thread_map(work, range(min(workers, len(Ws))))
     return results
 
 
-def _buffers(size: int, outputs: int, width: int, precision: Precision) -> Buffers:
-    design = aligned_zeros((size + outputs, width), precision)
-    return design, empty_gram(len(design)), ridge_workspace(size, outputs)
+class Crew:
+    """`training_squares` for small networks, by threads that stay awake between generations.
+
+    Waking a thread takes about as long as scoring a generation of these. So a helper waits inside
+    the kernel for the next stack, and sleeps only if none comes soon.
+    """
+
+    CAPACITY = 128  # Networks in a stack.
+    # BLAS is not held to one thread here. OpenBLAS shares out no Cholesky factor this small.
+    LARGEST_SIZE = 63
+
+    def __init__(
+        self,
+        rows: Rows,
+        neurons: int,
+        activation: CompiledActivation,
+        first_neuron: int,
+        ridge: float,
+    ) -> None:
+        self._rows = rows
+        self._size = first_neuron + neurons
+        self._Ws = np.zeros((self.CAPACITY, neurons, rows.inputs.shape[1]), rows.precision)
+        self._results = np.zeros((2, self.CAPACITY))
+        self._counters = np.zeros(2, np.intp)
+        settings = activation, first_neuron, ridge, ROUNDING[rows.precision]
+        self._score = partial(_score, rows, self._Ws, _NO_GRAMS, *settings)
+        self._buffers = _buffers(rows, self._size)
+        self._helpers: list[Future[None]] = []
+
+    def training_squares(self, Ws: Floats, workers: int) -> Floats:
+        """For one caller at a time. If that is interrupted, the crew must not be used again."""
+        count = len(Ws)
+        self._Ws[:count] = as_stack(Ws, self._rows)
+        self._counters[_DONE] = 0
+        self._helpers = [helper for helper in self._helpers if not helper.done()]
+        for _ in range(len(self._helpers), workers - 1):
+            self._helpers.append(in_background(self._help))
+        self._score(*self._buffers, self._results, self._counters, count, _CREW_PATIENCE)
+        while self._counters[_DONE] < count:  # A helper has lost its core in mid-network.
+            time.sleep(0)
+        return self._results[:, :count].copy()
+
+    def _help(self) -> None:
+        buffers = _buffers(self._rows, self._size)
+        self._score(*buffers, self._results, self._counters, 0, _CREW_PATIENCE)
 
 
-@lru_cache(maxsize=8)
-def _kept_buffers(
-    thread: int, size: int, outputs: int, width: int, precision: Precision
-) -> Buffers:
-    return _buffers(size, outputs, width, precision)
+def _buffers(rows: Rows, size: int) -> Buffers:
+    design = empty_design(rows, size)
+    return design, empty_gram(len(design)), ridge_workspace(size, rows.n_outputs)
 
 
 def as_stack(Ws: Floats, rows: Rows) -> Floats:
@@ -90,13 +125,27 @@ def _score(
     gram: Floats,
     work: Floats,
     results: Floats,
-    tickets: Indices,
+    counters: Indices,
+    announced: int,
+    patience: int,
 ) -> None:
-    """Score each network that no other thread has taken."""
-    for _ in range(len(Ws)):
-        network = take_ticket(tickets)
-        if network >= len(Ws):
-            break
+    """Score each network that no other thread has taken, until none comes for `patience` pauses.
+
+    A thread that has `announced` a new stack of so many returns as soon as all of them are done.
+    """
+    if announced:
+        atomic_swap(counters, _WAITING, announced)
+    pauses = 0
+    while not (announced and atomic_read(counters, _DONE) == announced):
+        # Reading first spares an idle thread from writing to what the others need.
+        is_waiting = atomic_read(counters, _WAITING) > 0
+        network = atomic_add(counters, _WAITING, -1) - 1 if is_waiting else -1
+        if network < 0:
+            pauses += 1
+            if pauses > patience:
+                break
+            spin_pause()
+            continue
         if len(grams):
             gram = grams[network]
         else:
@@ -106,3 +155,5 @@ def _score(
         squares, error = solve_ridge(gram, first_neuron, ridge, rounding, work)
         results[0, network] = squares
         results[1, network] = error
+        atomic_add(counters, _DONE, 1)
+        pauses = 0

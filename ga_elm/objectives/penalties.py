@@ -21,7 +21,7 @@ from ..network.readouts import primal
 from ..runtime.threads import thread_map
 from ..runtime.types import Floats, Indices, Mask
 from .losses import Loss
-from .scorers import Model
+from .model import Model
 
 _MOST_PILOT_ROWS = 10_000  # Penalties that suit so many rows are safe for more.
 _PILOT_STEPS = 30  # At each penalty, from where the last one ended.

@@ -22,9 +22,11 @@ from ..search.objective import Bounds
 from .base import Objective, check_rows, check_weights
 from .classes import class_codes, find_classes
 from .losses import LossFunction, make_loss, measure
+from .model import Model
 from .penalties import Pilots, descend_penalised, penalty_share, relative_decay
-from .scorers import Model, PredictionScorer, TrainingScorer
+from .prediction_scorer import PredictionScorer
 from .splits import CV, Splitting
+from .training_scorer import TrainingScorer
 
 
 class ELMFitness(Objective):

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from typing import TypeVar
@@ -83,12 +83,16 @@ def thread_map(function: Callable[[Item], Result], items: Sequence[Item]) -> lis
             for _ in waiting:  # After an error or Ctrl-C, leave the others nothing to start.
                 pass
 
-    others = [_pool().submit(work) for _ in range(workers - 1)]
+    others = [in_background(work) for _ in range(workers - 1)]
     work()
     for other in others:
         if not other.cancel():
             other.result()
     return [results[index] for index in range(len(items))]
+
+
+def in_background(work: Callable[[], None]) -> Future[None]:
+    return _pool().submit(work)
 
 
 @cache

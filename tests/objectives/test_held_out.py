@@ -23,7 +23,7 @@ from sklearn.model_selection import (
 
 import ga_elm
 from ga_elm import ELMFitness
-from ga_elm.objectives import scorers
+from ga_elm.objectives import prediction_scorer
 from ga_elm.runtime.fingerprint import fingerprint
 
 METRICS = {
@@ -122,14 +122,14 @@ def test_many_rows_are_scored_in_float32_without_holding_the_hidden_layer(monkey
     Y = X[:, :1] * X[:, 1:2]
     W = rng.uniform(-1, 1, (40, 4))
     precisions = []
-    kernel = scorers.predict_held_out
+    kernel = prediction_scorer.predict_held_out
 
     def watched(rows, *arguments):
         precisions.append(rows.precision)
         return kernel(rows, *arguments)
 
-    monkeypatch.setattr(scorers, "predict_held_out", watched)
-    monkeypatch.setattr(scorers, "Refits", None)
+    monkeypatch.setattr(prediction_scorer, "predict_held_out", watched)
+    monkeypatch.setattr(prediction_scorer, "Refits", None)
     H = oracles.hidden(X, W)
     leverages = np.einsum("ij,ji->i", H, np.linalg.solve(H.T @ H + 10 * np.eye(40), H.T))
     left_out = (Y - oracles.readout(H, Y, 0.1)(H))[:, 0] / (1 - leverages)

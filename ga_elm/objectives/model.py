@@ -1,0 +1,54 @@
+"""The settings that turn W into a network, and how much work it is to score one."""
+
+from dataclasses import dataclass
+
+from ..kernels.rows import Rows
+from ..network.activations import Activation
+from ..network.layer import Layer
+from ..network.problem import LEAST_SQUARES
+from ..network.readouts import ridge_penalty
+from ..runtime.threads import thread_count
+from ..runtime.types import Floats
+
+# Arithmetic operations: fewer do not repay waking a thread, more would delay Ctrl-C.
+LEAST_TASK = 2e7
+MOST_TASK = 1e10
+_ACTIVATION_OPERATIONS = 50  # For each hidden value.
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that turns W into a network, apart from the rows."""
+
+    n_hidden: int
+    activation: Activation
+    intercept: bool
+    C: float
+    tau: float
+
+    @property
+    def ridge(self) -> float:
+        return ridge_penalty(self.C)
+
+    @property
+    def first_neuron(self) -> int:
+        return int(self.intercept)
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether one kernel can do all the work."""
+        return self.tau == LEAST_SQUARES and not self.activation.function
+
+    def layer(self, W: Floats) -> Layer:
+        return Layer(W, self.activation, self.intercept)
+
+    def operations(self, rows: Rows) -> int:
+        """Roughly, the arithmetic that the training loss of one network takes."""
+        size = self.n_hidden + rows.n_outputs
+        per_value = 2 * rows.inputs.shape[1] + _ACTIVATION_OPERATIONS + size
+        return int(rows.n_rows * size * per_value + 4 * size**3)
+
+
+def workers_for(operations: float, least_task: float = LEAST_TASK) -> int:
+    """How many threads so much work can keep busy."""
+    return max(1, min(thread_count(), int(operations / least_task)))
