@@ -23,5 +23,6 @@ make sure that shapes agree.
 | `smoothing`                  | exponential smoothing, for forecasts                   |
 | `lapack`, `triangular`       | Cholesky factors, for Python and for kernels           |
 | `compiled`, `ahead`          | Numba's settings and cache, and a quicker first run    |
-| `tiles`, `intrinsics`        | the only code that speaks LLVM                         |
+| `tiles`, `intrinsics`        | products and other operations, written as LLVM code    |
+| `atomics`                    | counters that threads share, likewise                  |
 """

@@ -1,15 +1,24 @@
-"""Operations on an array of counters that threads share. Every thread sees them in one order."""
+"""How threads cooperate inside kernels: through counters, whose changes all see in one order."""
 
-import platform
+import ctypes
+import sys
 
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
 
 from .intrinsics import Context, Definition, Signature, Values, intrinsic
 
 _ORDERING = "seq_cst"
-_IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+
+if sys.platform == "win32":
+    _yield = ctypes.windll.kernel32.SwitchToThread
+else:
+    _yield = ctypes.CDLL(None).sched_yield
+# By symbol: a kernel that holds a raw address cannot be cached.
+binding.add_symbol("ga_elm_yield", ctypes.cast(_yield, ctypes.c_void_p).value)
+# Offers the core to any other thread that is ready to run, and else returns at once.
+yield_core = types.ExternalFunction("ga_elm_yield", types.void())
 
 
 def _pointer(
@@ -58,17 +67,3 @@ def atomic_read(_: Context, counters: types.Array, place: types.Integer) -> Defi
         return builder.load_atomic(counter, _ORDERING, counters.dtype.bitwidth // 8, typ=kind)
 
     return counters.dtype(counters, types.intp), emit
-
-
-@intrinsic
-def spin_pause(_: Context) -> Definition:
-    """On x86, idle for some tens of cycles, which leaves the core to its other hardware thread."""
-
-    def emit(context: Context, builder: ir.IRBuilder, _: Signature, args: Values) -> None:
-        if _IS_X86:
-            kind = ir.FunctionType(ir.VoidType(), [])
-            builder.call(
-                cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause"), []
-            )
-
-    return types.void(), emit

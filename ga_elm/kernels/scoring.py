@@ -10,7 +10,7 @@ import numpy as np
 from ..runtime.threads import in_background, thread_map
 from ..runtime.types import Floats, Indices
 from .activations import CompiledActivation
-from .atomics import atomic_add, atomic_read, atomic_swap, spin_pause
+from .atomics import atomic_add, atomic_read, atomic_swap, yield_core
 from .compiled import kernel
 from .design import add_gram, empty_design, empty_gram
 from .ridge import ROUNDING, ROUNDOFF, check_gram, measure_roundoff, ridge_workspace, solve_ridge
@@ -22,7 +22,7 @@ Buffers: TypeAlias = tuple[Floats, Floats, Floats]
 _NO_GRAMS = np.zeros((0, 0, 0))
 # Threads share out work through two counters: the networks that wait, and those that are done.
 _WAITING, _DONE = range(2)
-_CREW_PATIENCE = 20_000  # Pauses, which on x86 add up to about half a millisecond.
+_CREW_PATIENCE = 1000  # Yields of the core. Each takes up to a microsecond.
 
 
 def training_squares(
@@ -129,22 +129,22 @@ def _score(
     announced: int,
     patience: int,
 ) -> None:
-    """Score each network that no other thread has taken, until none comes for `patience` pauses.
+    """Score each network that no other thread has taken, until none comes for `patience` yields.
 
     A thread that has `announced` a new stack of so many returns as soon as all of them are done.
     """
     if announced:
         atomic_swap(counters, _WAITING, announced)
-    pauses = 0
+    yields = 0
     while not (announced and atomic_read(counters, _DONE) == announced):
         # Reading first spares an idle thread from writing to what the others need.
         is_waiting = atomic_read(counters, _WAITING) > 0
         network = atomic_add(counters, _WAITING, -1) - 1 if is_waiting else -1
         if network < 0:
-            pauses += 1
-            if pauses > patience:
+            yields += 1
+            if yields > patience:
                 break
-            spin_pause()
+            yield_core()
             continue
         if len(grams):
             gram = grams[network]
@@ -156,4 +156,4 @@ def _score(
         results[0, network] = squares
         results[1, network] = error
         atomic_add(counters, _DONE, 1)
-        pauses = 0
+        yields = 0
