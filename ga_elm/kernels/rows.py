@@ -34,9 +34,9 @@ class Rows(NamedTuple):
         n_rows = len(X)
         width = width or parts_width([n_rows], _USUAL_UNIT)
         no_columns = X[:, :0]
-        inputs = _blocked(width, X, np.broadcast_to(1.0, (n_rows, 1)))
-        targets = _blocked(width, no_columns if Y is None else Y)
-        roots = _blocked(width, no_columns if weights is None else np.sqrt(weights)[:, None])
+        inputs = blocked(width, X, np.broadcast_to(1.0, (n_rows, 1)))
+        targets = blocked(width, no_columns if Y is None else Y)
+        roots = blocked(width, no_columns if weights is None else np.sqrt(weights)[:, None])
         if Y is None:
             squares = np.zeros(inputs.shape[1])
         elif weights is None:
@@ -88,7 +88,7 @@ class Rows(NamedTuple):
         """Lay out further columns of the same rows."""
         if len(table) != self.n_rows:
             raise ValueError(f"expected {self.n_rows} rows, got {len(table)}")
-        return _blocked(self.width, table)
+        return blocked(self.width, table)
 
     def with_targets(self, Y: Floats, weights: Floats) -> "Rows":
         roots = np.sqrt(weights)[:, None]
@@ -134,7 +134,7 @@ def _single(array: Floats) -> Floats:
     return copy
 
 
-def _blocked(width: int, *tables: Floats) -> Floats:
+def blocked(width: int, *tables: Floats) -> Floats:
     """The tables side by side, in blocks."""
     n_rows = len(tables[0])
     full_blocks, last_rows = divmod(n_rows, width)

@@ -1,4 +1,4 @@
-"""The loops that grow and apply layers of threshold neurons. See `network.thresholds`."""
+"""The loops that grow layers of threshold neurons. See `network.thresholds`."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ LEVELS = 256  # A column's values are coded in one byte.
 # The search sees only every eighth cut, from a random one on: fast, and smoother than the best cut.
 CUT_SPACING = 8
 _BINS = LEVELS // CUT_SPACING + 1
-_APPLIED_ROWS = 512  # As many as stay in the first cache.
 
 
 class Sample(NamedTuple):
@@ -207,25 +206,3 @@ def _best_cut(sums: Floats, neurons: int, ridge: np.float32) -> tuple[float, int
             best_gain = gain
             best_bin = last_bin
     return np.float64(best_gain) - np.float64(gain), best_bin  # The last bin cuts nothing off.
-
-
-@allocating_kernel
-def add_layers(
-    values: Floats, columns: Indices, cuts: Floats, beta: Floats, outputs: Floats
-) -> None:
-    """Add the layers' outputs. `values` and `outputs` have the rows last."""
-    neurons = np.zeros((1, _APPLIED_ROWS), np.uint8)[0]
-    for start in range(0, values.shape[1], _APPLIED_ROWS):
-        count = min(_APPLIED_ROWS, values.shape[1] - start)
-        for layer in range(len(columns)):
-            for row in range(count):
-                neurons[row] = 0
-            for level in range(columns.shape[1]):
-                column = values[columns[layer, level], start:]
-                cut = cuts[layer, level]
-                for row in range(count):
-                    neurons[row] = 2 * neurons[row] + (column[row] > cut)
-            for output in range(len(outputs)):
-                totals = outputs[output, start:]
-                for row in range(count):
-                    totals[row] += beta[layer, output, neurons[row]]

@@ -11,16 +11,17 @@ al., 2018).
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from ..kernels.questions import Questions
 from ..kernels.thresholds import (
     CUT_SPACING,
     LEVELS,
     Chances,
     Layers,
     Sample,
-    add_layers,
     grow_layers,
 )
 from ..runtime.types import Floats, Indices
@@ -66,11 +67,13 @@ class Thresholds:
         return int(self.beta[:, 0].size)
 
     def apply(self, X: Floats) -> Floats:
-        if self.columns.max() >= X.shape[1]:
+        if self._questions.used[-1] >= X.shape[1]:
             raise ValueError(f"the thresholds need more than {X.shape[1]} columns")
-        outputs = np.zeros((self.beta.shape[1], len(X)))
-        add_layers(np.ascontiguousarray(X.T), self.columns, self.cuts, self.beta, outputs)
-        return outputs.T
+        return self._questions.outputs(X, self.beta)
+
+    @cached_property
+    def _questions(self) -> Questions:
+        return Questions.of(self.columns, self.cuts)
 
 
 @dataclass(frozen=True, eq=False)

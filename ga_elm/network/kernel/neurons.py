@@ -5,12 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...kernels.radial import SHAPES, apply_shape
+from ...kernels.radial import SHAPES, apply_shape, radial_outputs
 from ...runtime.types import Floats, Indices
-
-# Outputs of so many rows and neurons at once stay in the cache.
-_BLOCK_ROWS = 128
-_BLOCK_ENTRIES = 2**16
 
 
 def kernel_matrix(
@@ -33,20 +29,11 @@ class Radial:
         return len(self.centres)
 
     def apply(self, X: Floats) -> Floats:
-        points = _lift_points(X)
-        outputs = np.zeros((len(X), self.beta.shape[1]))
-        width = _BLOCK_ENTRIES // min(len(X), _BLOCK_ROWS)
-        for left in range(0, len(self.centres), width):
-            centres = self._lifted[:, left : left + width]
-            beta = self.beta[left : left + width]
-            for top in range(0, len(X), _BLOCK_ROWS):
-                rows = slice(top, top + _BLOCK_ROWS)
-                outputs[rows] += _of_distances(points[rows] @ centres, self.shape) @ beta
-        return outputs
+        return radial_outputs(_lift_points(X), self._lifted, SHAPES.index(self.shape), self.beta)
 
     @cached_property
     def _lifted(self) -> Floats:
-        return np.ascontiguousarray(_lift_centres(self.centres).T)
+        return _lift_centres(self.centres)
 
 
 @dataclass(frozen=True, eq=False)
