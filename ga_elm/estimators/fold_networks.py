@@ -31,6 +31,8 @@ _LEAST_PENALTY = 1e-11
 _PENALTY_STEP = 10**-0.5
 _MOST_LEVELS = 16
 _PATIENCE = 2  # Levels without a gain that end the path.
+_SLOW_GAIN = 0.03  # From one level to the next, as a share of the loss.
+_SILENT_LEVELS = 3  # Over so many, the penalty may still hold the loss flat.
 _SILENT_SHARE = 0.03  # Of the largest output weight.
 # While the penalty silences every neuron the loss is flat, so each level gets this head start.
 _HEAD_START = 5e-4
@@ -81,11 +83,13 @@ class FoldNetworks:
         rng: np.random.Generator,
         renew: Callable[[Level, np.random.Generator], Floats] | None = None,
         deadline: float = math.inf,
+        useful_loss: float = math.inf,
     ) -> Level:
         """Take `steps` gradients at each penalty, and return the level with the least loss.
 
         `renew` may replace neurons before the next level starts from them. No level but the first
-        starts if it would end after the `deadline`, on the clock of `time.perf_counter`.
+        starts if it would end after the `deadline`, on the clock of `time.perf_counter`. The path
+        also ends if it stalls above `useful_loss`.
         """
         penalty = _FIRST_PENALTY / math.sqrt(self._training[0].n_rows)
         started = time.perf_counter()
@@ -99,10 +103,14 @@ class FoldNetworks:
                 break
             penalty = max(penalty * _PENALTY_STEP, _LEAST_PENALTY)
             start = renew(level, rng) if renew else level.Ws
+            last_loss = level.loss
             level = self.refine(start, 1 / (self._weight * penalty), steps)
             if level.loss * (1 - _HEAD_START * (number - best_number)) < best.loss:
                 best = level
                 best_number = number
+            has_stalled = number >= _SILENT_LEVELS and level.loss > (1 - _SLOW_GAIN) * last_loss
+            if has_stalled and best.loss > useful_loss:
+                break
         return best
 
     def decay(self, layer: Layer, C: float) -> Floats:

@@ -1,7 +1,7 @@
 """Finds a kernel ELM's settings: by gradients where they have one, and else by evolution.
 
-The relevances follow the gradient of the evidence. The kernel's shape and the number of inputs have
-no gradient, so a GA chooses those on held-out rows, with the few settings that must change to suit.
+The relevances follow the gradient of the evidence. The kernel's shape has no gradient, so a GA
+chooses it on held-out rows, with the few settings that must change to suit.
 """
 
 import math
@@ -40,7 +40,7 @@ _SEARCH: SearchPlan = {
     "bits": 6,  # Steps of about a tenth in a logarithm. Held-out rows cannot tell finer ones apart.
     "gray": True,
     "crossover": "uniform",
-    "mutation_rate": 0.3,  # About two of the six genes.
+    "mutation_rate": 0.3,  # One or two of the five genes.
     "population_size": _POPULATION,
     "generations": 4,
 }

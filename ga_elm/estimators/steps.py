@@ -1,4 +1,4 @@
-"""The steps (see `network.steps`) that every estimator's model has: neurons, and what ends it."""
+"""The steps (see `network.steps`) of an estimator's neurons, and those that shape their outputs."""
 
 from dataclasses import dataclass
 
@@ -23,6 +23,30 @@ class Neurons:
 
     def apply(self, X: Floats) -> Floats:
         return self.network.predict(X)
+
+
+@dataclass(frozen=True, eq=False)
+class Square:
+    """Undoes a square root. Outputs below zero, which no root has, give zero."""
+
+    def apply(self, roots: Floats) -> Floats:
+        squares: Floats = np.maximum(roots, 0) ** 2
+        return squares
+
+
+@dataclass(frozen=True, eq=False)
+class LogShare:
+    """The logarithm of the class's share s that a code of ±1 estimates, but for a constant.
+
+    An estimate can fall below zero, so s is bent to (s + √(s² + 4 softness²)) / 2 first.
+    """
+
+    softness: float
+
+    def apply(self, codes: Floats) -> Floats:
+        shares = (codes + 1) / 2
+        logs: Floats = np.arcsinh(shares / (2 * self.softness))
+        return logs
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,7 +19,8 @@ make sure that shapes agree.
 | `expectile_descent`          | the descent on an expectile loss                       |
 | `bitwise`, `draws`           | the loops of the genetic operators, and random draws   |
 | `population`, `moves`        | work on a whole population at once                     |
-| `radial`, `thresholds`       | distance kernels, and threshold neurons                |
+| `radial`                     | distance kernels, and the outputs of radial neurons    |
+| `thresholds`, `questions`    | growing layers of threshold neurons, and applying them |
 | `smoothing`                  | exponential smoothing, for forecasts                   |
 | `lapack`, `triangular`       | Cholesky factors, for Python and for kernels           |
 | `compiled`, `ahead`          | Numba's settings and cache, and a quicker first run    |

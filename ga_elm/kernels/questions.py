@@ -16,7 +16,7 @@ _BLOCK_ROWS = 512  # As many as stay in the first cache.
 
 
 class Questions(NamedTuple):
-    """A question is whether a value's rank is above the cut's. There are (layers, depth) of them."""
+    """Layers × depth questions, each whether a value's rank is above a cut's."""
 
     used: Indices  # The columns that any question is about.
     sorted_cuts: Floats  # A row for each of those, with infinities up to a power of two.

@@ -48,36 +48,26 @@ class SharedGenes(NamedTuple):
     shape: float  # Which third of the range it is in picks from `SHAPES`.
     closeness: float  # Scales every relevance.
     contrast: float  # Spreads the relevances apart.
-    pruning: float  # Above zero, leaves out the least relevant inputs; at 1, all but one.
     amplitude: float
     noise: float
 
     def squared_move(self) -> float:
         """How far the settings get from their start, which has the first shape."""
         other_shape = _SHAPE_MOVE * (self.shape_name != SHAPES[0])
-        moves = (self.closeness, self.contrast, max(0.0, self.pruning), self.amplitude, self.noise)
+        moves = (self.closeness, self.contrast, self.amplitude, self.noise)
         return other_shape**2 + sum(move**2 for move in moves)
 
     @property
     def shape_name(self) -> str:
         return SHAPES[min(int((self.shape + 1) / 2 * len(SHAPES)), len(SHAPES) - 1)]
 
-    def applied_to(self, basis: Basis, start: KernelSettings) -> KernelSettings:
+    def applied_to(self, start: KernelSettings) -> KernelSettings:
         largest = start.log_relevance.max()
         spread = 2 ** (_CONTRAST_REACH * self.contrast) * (start.log_relevance - largest)
         log_relevance = largest + spread + _WIDTH_REACH * self.closeness
         log_amplitude = start.log_amplitude + _AMPLITUDE_REACH * self.amplitude
-
-        importance = np.bincount(basis.inputs, np.exp(2 * start.log_relevance))
-        importance += np.bincount(basis.ramp_inputs, np.exp(2 * start.log_amplitude))
-        kept_count = round(len(np.unique(basis.inputs)) ** (1 - max(0.0, self.pruning)))
-        is_kept = importance >= np.sort(importance)[-kept_count]
-        return KernelSettings(
-            self.shape_name,
-            np.where(is_kept[basis.inputs], log_relevance, -np.inf),
-            np.where(is_kept[basis.ramp_inputs], log_amplitude, -np.inf),
-            start.log_noise + _NOISE_REACH * self.noise,
-        )
+        log_noise = start.log_noise + _NOISE_REACH * self.noise
+        return KernelSettings(self.shape_name, log_relevance, log_amplitude, log_noise)
 
 
 SHARED_GENES = len(SharedGenes._fields)
@@ -148,7 +138,7 @@ class KernelTuning(BatchObjective):
         return np.array(thread_map(self, list(arrays)))
 
     def settings(self, trial: Trial, genes: Floats) -> KernelSettings:
-        return self._fixed.applied_to(SharedGenes(*genes).applied_to(trial.basis, trial.start))
+        return self._fixed.applied_to(SharedGenes(*genes).applied_to(trial.start))
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,8 +162,8 @@ class KernelFitness(Objective):
     """A kernel ELM's cross-validated RMSE, as a function of its settings.
 
     The genes lie between −1 and 1. There is one for each input's relevance (the one-hot columns of
-    a category are one input), and then six: the kernel's shape, its width, the contrast among
-    relevances, how many inputs to leave out, the size of the additive part, and the ridge.
+    a category are one input), and then five: the kernel's shape, its width, the contrast among
+    relevances, the size of the additive part, and the ridge.
 
     Parameters
     ----------
@@ -285,4 +275,4 @@ class KernelFitness(Objective):
         start = start._replace(
             log_relevance=start.log_relevance + _RELEVANCE_REACH * own[self._gene_of_group]
         )
-        return self._fixed.applied_to(SharedGenes(*shared).applied_to(self._basis, start))
+        return self._fixed.applied_to(SharedGenes(*shared).applied_to(start))

@@ -6,7 +6,7 @@ from ..data.scaling import Ranking, Scaling, Unscaling
 from ..data.schema import Schema
 from ..estimators.columns import Columns
 from ..estimators.intervals import Intervals
-from ..estimators.steps import KeepSign, Neurons, Softmax
+from ..estimators.steps import KeepSign, LogShare, Neurons, Softmax, Square
 from ..network.activations import Activation
 from ..network.kernel.neurons import Radial, Ramps
 from ..network.network import Network
@@ -18,7 +18,7 @@ MODEL_VERSION = 2
 
 RECORDS = (
     *(Columns, Scaling, Ranking, Unscaling, KeepSign, Softmax, Intervals),
-    *(Linear, Stretch, Sum, Split),
+    *(Linear, Stretch, Sum, Split, Square, LogShare),
     *(Neurons, Network, Radial, Ramps, Thresholds, Append),
 )
 

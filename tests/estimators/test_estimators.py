@@ -133,8 +133,9 @@ class TestDefaults:
         assert ours < theirs + 0.05
 
 
-def test_the_hybrid_follows_a_linear_trend_as_ridge_does():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", [0, 1, 13])
+def test_the_hybrid_follows_a_linear_trend_as_ridge_does(seed):
+    rng = np.random.default_rng(seed)
     X = np.exp(rng.normal(size=(1100, 4)))
     y = X @ [1, -2, 3, 1] + 0.1 * rng.normal(size=1100)
     ours, ridge = (

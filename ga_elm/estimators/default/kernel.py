@@ -13,4 +13,5 @@ def fit_kernel_member(task: Task) -> Member:
     search = {name: value for name, value in settings.search.items() if value not in _FOR_NEURONS}
     request = KernelRequest("auto", settings.C, settings.n_hidden, search, task.deadline)
     found = find_kernel(task.rows, task.features, request, task.rng)
-    return Member((found.step,), found.unseen, found.run)
+    member = Member((found.step,), found.unseen, found.run)
+    return member._replace(benchmark=task.rmse(member))

@@ -20,6 +20,7 @@ from ..training import Learnt, TrainingRows, balancing_step, group_expectiles
 from .blend import blend
 from .kernel import fit_kernel_member
 from .linear import fit_linear
+from .links import with_link
 from .member import Member, MemberKind, Task
 from .repeats import recall_repeats
 from .small import fit_small_networks
@@ -30,13 +31,15 @@ from .thresholds import fit_thresholds
 MEMBERS: dict[str, MemberKind] = {
     "linear": MemberKind(fit_linear, time_share=0.05),
     "thresholds": MemberKind(fit_thresholds, time_share=0.4),
-    "kernel": MemberKind(fit_kernel_member, time_share=0.35),
-    "small networks": MemberKind(fit_small_networks, time_share=0.2),
+    "kernel": MemberKind(with_link(fit_kernel_member), time_share=0.35),
+    "small networks": MemberKind(with_link(fit_small_networks), time_share=0.2),
 }
 # From so many rows on: the folds, and how many of them are held out. Each of those costs a fit.
 _FOLDS = {0: (6, 6), 3000: (8, 4), 20_000: (10, 2)}
 _MEMBERS_TIME = 0.85  # Of a time limit. The rest is for the blend, calibration and intervals.
 _MOST_ROUNDS = 8
+_NEARLY_LINEAR = 0.15  # The line's RMSE in standard deviations, at an R² of about 0.98.
+_LEAST_GAIN = 0.05  # Over such a line, as a share of its RMSE.
 _WIDEST_MARGIN = 10.0  # In training ranges: how far a model that proved linear follows its trend.
 # Class outputs are held within ±3. In these units that allows any probability worth giving.
 _LOGITS_PER_OUTPUT = 4.0
@@ -58,11 +61,12 @@ def fit_default(
     if rows.classes and class_count == 2:
         rows = replace(rows, whole=rows.whole._replace(Y=rows.whole.Y[:, 1:]))
 
-    members = _fit_members(Task(rows, features, _folds(rows, rng), settings, rng, math.inf), kinds)
+    task = Task(rows, features, _folds(rows, rng), settings, rng, math.inf)
+    members = _fit_members(task, kinds)
     blended, shares = blend(list(members.values()), rows.pooled, rows.classes)
     simplest = next(iter(members.values()))
     margin = 1.0
-    if not rows.classes and not clearly_better(blended.unseen, simplest.unseen, rows):
+    if not rows.classes and not _is_worth_bending(task, blended, simplest):
         blended = simplest
         shares = np.eye(len(members))[0]
         margin = _WIDEST_MARGIN if clearly_better(blended.unseen, _constant(rows), rows) else 1.0
@@ -95,18 +99,29 @@ def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> dict[str, Membe
     for _ in range(1 if deadline == math.inf else _MOST_ROUNDS):
         started = time.perf_counter()
         shares_left = sum(kind.time_share for kind in kinds.values())
+        earlier: dict[str, Member] = {}
         for name, kind in kinds.items():
             now = time.perf_counter()
             own_deadline = now + (deadline - now) * min(1, kind.time_share / shares_left)
             shares_left -= kind.time_share
-            member = kind.fit(replace(task, rng=task.rng.spawn(1)[0], deadline=own_deadline))
+            (rng,) = task.rng.spawn(1)
+            member = kind.fit(replace(task, rng=rng, deadline=own_deadline, earlier=earlier))
             if member and np.isfinite(member.unseen).any():  # Else nothing can vouch for it.
                 found[name].append(member)
+                earlier[name] = member
         now = time.perf_counter()
         if now + (now - started) > deadline:
             break
         task = replace(task, folds=_folds(task.rows, task.rng))
     return {name: _average(rounds) for name, rounds in found.items() if rounds}
+
+
+def _is_worth_bending(task: Task, blended: Member, line: Member) -> bool:
+    """Where a line explains nearly all, a small gain is not worth losing its trend for."""
+    line_rmse = task.rmse(line)
+    if line_rmse < _NEARLY_LINEAR and task.rmse(blended) > (1 - _LEAST_GAIN) * line_rmse:
+        return False
+    return clearly_better(blended.unseen, line.unseen, task.rows)
 
 
 def _average(rounds: list[Member]) -> Member:

@@ -19,6 +19,7 @@ _NEURONS_FOR_MANY_ROWS = 32
 _P = 1  # The gentlest p-activation, which gradients bend most easily.
 _STEPS_PER_LEVEL = 1 / 3  # As a share of `refine_steps`.
 _FEWEST_ROWS_PER_COLUMN = 3  # With fewer, a dense network learns nothing that a line does not.
+_HOPELESS = 1.15  # Times the kernel's RMSE: networks that stall above it get hardly any share.
 _FEWEST_LEVELS = 4  # A path that time cuts shorter than this is still all but linear.
 
 
@@ -41,7 +42,8 @@ def fit_small_networks(task: Task) -> Member | None:
     if settings.C is None:
         pools = settings.search.get("crossover") in ("best_neurons", cxBestNeurons)
         renew = folds.pool_with_new if pools else None
-        level = folds.follow_path(steps, task.rng, renew, task.deadline)
+        rival = min((member.benchmark for member in task.earlier.values()), default=math.inf)
+        level = folds.follow_path(steps, task.rng, renew, task.deadline, _HOPELESS * rival)
     else:
         level = folds.refine(folds.random_weights(task.rng), settings.C, settings.refine_steps)
     equal_shares = np.full(len(level.networks), 1 / len(level.networks))

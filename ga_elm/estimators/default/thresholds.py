@@ -11,6 +11,7 @@ from ...network.steps import Linear
 from ...network.thresholds import ThresholdGrower
 from ...runtime.threads import thread_map
 from ...runtime.types import Floats
+from .links import fit_to_roots, noise_grows
 from .logits import log_loss
 from .member import Member, Task
 
@@ -29,6 +30,14 @@ _LEAST_SHARE = 1e-6  # Of a class, so that its logit is finite.
 
 
 def fit_thresholds(task: Task) -> Member | None:
+    """For a target whose noise grows with it, the better of a fit to it and one to its roots."""
+    member = _fit_layers(task)
+    if member is None or not noise_grows(task, member):
+        return member
+    return min(member, fit_to_roots(_fit_layers, task) or member, key=task.rmse)
+
+
+def _fit_layers(task: Task) -> Member | None:
     problem = task.rows.pooled
     if task.rows.classes:
         problem = problem._replace(Y=(problem.Y + 1) / 2)

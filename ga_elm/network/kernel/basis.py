@@ -58,7 +58,6 @@ class Basis:
     ramp_heights: Floats
     ramp_groups: Indices
     inputs: Indices  # Of each group of z.
-    ramp_inputs: Indices  # Of each group of p.
     start: KernelSettings
 
     @classmethod
@@ -93,7 +92,6 @@ class Basis:
             ramp_heights=heights,
             ramp_groups=ramp_groups,
             inputs=features.inputs[columns[firsts]],
-            ramp_inputs=features.inputs[ramp_columns[first_ramps]],
             start=KernelSettings(
                 shape="laplace",  # The roughest, so that gradients can find fine detail.
                 log_relevance=_first_guess(screening[columns[firsts]]) + _START_LOG_RELEVANCE,

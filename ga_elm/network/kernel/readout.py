@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import block_diag
 
+from ...kernels.lapack import Cholesky
 from ...runtime.threads import thread_map
 from ...runtime.types import Floats, Indices
 from ..problem import Problem
@@ -25,6 +26,7 @@ from .neurons import Radial, kernel_matrix
 MOST_EXACT_ROWS = 3200
 MOST_ROWS = 120_000  # Of more, an evenly spaced sample is used.
 _REDUCED_CENTRES = 600
+_CENTRE_JITTER = 1e-8  # Lets centres that nearly coincide be factored.
 _PATCH_ROWS = 1500
 _TIMED_ROWS = 400
 _COST_EXPONENT = 2.6  # Of an exact solve's time in its rows, up to a few thousand: measured.
@@ -155,9 +157,21 @@ def _fit_reduced(basis: Basis, settings: KernelSettings, problem: Problem, count
     among_centres = kernel_matrix(centres, centres, settings.shape)
     penalty = block_diag(among_centres, np.eye(len(basis.ramp_means) + 1))
     readout = ReducedReadout(hidden, penalty, problem)
-    radial_beta, additive_beta = np.split(readout.coefficients(settings.ridge), [count])
+    ridge = settings.ridge + _missed_variance(among_centres) ** 2
+    radial_beta, additive_beta = np.split(readout.coefficients(ridge), [count])
     network = _network(basis, settings, centres, radial_beta, additive_beta)
-    return KernelFit(network, readout.left_out(settings.ridge))
+    return KernelFit(network, readout.left_out(ridge))
+
+
+def _missed_variance(among_centres: Floats) -> float:
+    """The share of the radial part's variance at a centre that the other centres cannot explain.
+
+    To a reduced network that is noise, as in FITC (E. Snelson and Z. Ghahramani, 2006). Only its
+    square is added to the ridge: the whole would blur smooth targets that have no noise.
+    """
+    count = len(among_centres)
+    factor = Cholesky(among_centres + _CENTRE_JITTER * np.eye(count), count)
+    return float(np.mean(1 / factor.inverse_diagonal()))
 
 
 def _network(

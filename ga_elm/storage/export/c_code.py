@@ -23,6 +23,7 @@ _FUNCTIONS = {
     "Max": "fmax({}, {})",
     "Pow": "pow({}, {})",
     "Exp": "exp({})",
+    "Log": "log({})",
     "Sqrt": "sqrt({})",
     "Tanh": "tanh({})",
     "Greater": "(double)({} > {})",

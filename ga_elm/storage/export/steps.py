@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...data.scaling import Ranking, Scaling, Unscaling
-from ...estimators.steps import LARGEST_CLASS_OUTPUT, KeepSign, Neurons, Softmax
+from ...estimators.steps import LARGEST_CLASS_OUTPUT, KeepSign, LogShare, Neurons, Softmax, Square
 from ...network.kernel.neurons import Radial, Ramps
 from ...network.network import Network
 from ...network.steps import Linear, Split, Step, Stretch, Sum
@@ -57,6 +57,13 @@ def _softmax(step: Softmax, x: Vector) -> Vector:
     return odds / odds.sum()
 
 
+def _log_share(step: LogShare, x: Vector) -> Vector:
+    """ONNX runtimes lack asinh in float64. It is odd, and for positive values nothing cancels."""
+    scaled = (x + 1) / (4 * step.softness)
+    size = entrywise("Log", abs(scaled) + entrywise("Sqrt", scaled * scaled + 1))
+    return where(scaled.exceeds(0), size, -size)
+
+
 def _linear(step: Linear, x: Vector) -> Vector:
     return x.times(step.weights, step.weights.shape[1]) + step.intercept
 
@@ -85,6 +92,8 @@ FORMULAS: dict[type, Callable[..., Vector]] = {
     Ranking: _ranking,
     KeepSign: _keep_sign,
     Softmax: _softmax,
+    Square: lambda _, x: x.at_least(0) ** 2,
+    LogShare: _log_share,
     Linear: _linear,
     Stretch: lambda step, x: x.take(step.columns) * step.factors,
     Append: lambda step, x: join([x, _linear(step.step, x)]),

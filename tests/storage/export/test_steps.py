@@ -12,6 +12,7 @@ from ga_elm.data.scaling import Ranking
 from ga_elm.estimators.catalogue import MODELS, make_model
 from ga_elm.estimators.columns import Columns
 from ga_elm.estimators.intervals import Intervals
+from ga_elm.estimators.steps import LogShare, Square
 from ga_elm.kernels.radial import SHAPES
 from ga_elm.network.activations import ACTIVATIONS, Activation
 from ga_elm.network.kernel.neurons import Radial, Ramps
@@ -120,6 +121,8 @@ def thresholds(layers, depth, inputs):
 NO_COLUMNS = np.zeros(0, int)
 NOTHING = np.zeros(0)
 STEPS = {
+    "squares": [linear(3), Square()],
+    "logarithms of shares": [linear(3), LogShare(0.03)],
     **{shape: [radial(150, shape)] for shape in SHAPES},
     "uneven patches": [split(radial(9), split(split(radial(1), radial(70)), radial(5)))],
     "patches of two shapes": [split(radial(4, "rbf"), radial(4))],
