@@ -16,10 +16,9 @@ from sklearn.model_selection import train_test_split
 import ga_elm
 from ga_elm.estimators.default.model import MEMBERS, fit_default
 from ga_elm.estimators.genetic import METHODS
-from ga_elm.objectives.kernel import SharedGenes
+from ga_elm.objectives.kernel import TUNED_GENES as GENES
 
 SETS = ("yacht", "airfoil", "wine_red", "abalone", "vehicle", "australian", "friedman", "wide")
-GENES = SharedGenes._fields
 
 
 def without_member(name):

@@ -80,7 +80,7 @@ class KernelELMRegressor(_Kernel, Regressor):
         A larger C regularises less.
     algorithm, population_size, generations : optional
         The search that tunes the kernel on held-out rows, as for `evolve`: by default a GA of 10
-        individuals and 4 generations.
+        individuals and 3 generations.
     ordered, random_state, tau
         As for `ELMRegressor`.
 

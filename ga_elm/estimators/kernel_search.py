@@ -19,7 +19,7 @@ from ..network.kernel.evidence import raise_evidence, sample_rows
 from ..network.kernel.readout import KernelFit, affordable_rows, fit_kernel
 from ..network.problem import Problem
 from ..network.steps import Linear, Step, Sum, apply_steps
-from ..objectives.kernel import HELD_OUT_ROWS, SHARED_GENES, TRIAL_ROWS, Fixed, KernelTuning, Trial
+from ..objectives.kernel import HELD_OUT_ROWS, TRIAL_ROWS, TUNED_GENES, Fixed, KernelTuning, Trial
 from ..runtime.checks import check_integer
 from ..runtime.threads import thread_map
 from ..runtime.types import Floats, Indices
@@ -40,11 +40,11 @@ _SEARCH: SearchPlan = {
     "bits": 6,  # Steps of about a tenth in a logarithm. Held-out rows cannot tell finer ones apart.
     "gray": True,
     "crossover": "uniform",
-    "mutation_rate": 0.3,  # One or two of the five genes.
+    "mutation_rate": 0.4,  # One or two of the four genes.
     "population_size": _POPULATION,
-    "generations": 4,
+    "generations": 3,
 }
-_START_SPREAD = 0.25  # Of the first genes: the gradients have already come near.
+_START_SPREAD = 0.4  # Of the first genes: the gradients have already come near.
 # The shares of a time limit by which the gradients, and then the search, must end.
 _GRADIENT_TIME = 0.3
 _SEARCH_TIME = 0.45
@@ -180,7 +180,7 @@ def _first_genes(search: SearchPlan, rng: np.random.Generator) -> list[Floats]:
     """The gradients' own settings with each shape, and then settings near them."""
     count = search.get("population_size", _POPULATION)
     check_integer("population_size", count, 2)
-    genes = rng.normal(0, _START_SPREAD, (count, SHARED_GENES))
+    genes = rng.normal(0, _START_SPREAD, (count, len(TUNED_GENES)))
     genes[: len(SHAPES)] = 0
     middle_of_each_shape = np.linspace(-1, 1, 2 * len(SHAPES) + 1)[1::2]
     genes[:, 0] = np.resize(middle_of_each_shape, len(genes))

@@ -15,11 +15,12 @@ import numpy as np
 
 from ..runtime.threads import thread_count
 from .activations import compile_activation
-from .bitwise import flip_bits, share_of_differing_bits, swap_tails
+from .bitwise import share_of_differing_bits, swap_tails
 from .compiled import awaits_compiling
 from .descent import descend_on_squares
 from .lbfgs import Search
 from .population import pair_up
+from .questions import Questions
 from .ridge import solve_ridge
 from .rows import Rows
 
@@ -42,7 +43,7 @@ def compiling_ahead() -> Iterator[None]:
 
 
 def compile_kernels() -> None:
-    """Call each on the least input of the right types, the slowest to compile first."""
+    """Call each on the least input of the right types, roughly in the order of need."""
     rows = Rows.pack(np.eye(2), np.eye(2)).single_precision()
     search = Search(np.ones((1, 3)), -1, 1)
     plain = compile_activation("p", _WHOLE_P, np.float32)
@@ -50,11 +51,13 @@ def compile_kernels() -> None:
     descend_on_squares(search, rows, plain, with_slopes, 0, 1.0, np.zeros(1), steps=0)
 
     genes = np.zeros((2, 2), np.uint8)
-    flip_bits(genes[0], 1, 0.0, 0)
+    share_of_differing_bits(genes)
     swap_tails(genes[0], genes[1], 1, 0.0, 0)
     pair_up(np.arange(2), 0.0, 0)
-    share_of_differing_bits(genes)
     compile_activation("p", _WHOLE_P, np.float64)
+
+    questions = Questions.of(np.zeros((1, 1), np.intp), np.zeros((1, 1)))
+    questions.outputs(np.eye(2), np.zeros((1, 1, 2), np.float32))
     compile_activation("sigmoid", _WHOLE_P, np.float64)
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from ..runtime.types import Floats, Indices
 from .activations import exp_of_negative
-from .compiled import allocating_kernel, reduction, step
+from .compiled import kernel, reduction, step
 from .intrinsics import flat
 
 LEVELS = 256  # A column's values are coded in one byte.
@@ -44,7 +44,6 @@ class Layers(NamedTuple):
     beta: Floats
 
 
-@allocating_kernel
 def grow_layers(
     sample: Sample, tau: float | None, chances: Chances, rate: float, ridge: float, layers: Layers
 ) -> None:
@@ -54,11 +53,28 @@ def grow_layers(
     outputs are logits. Numba compiles only the case that is asked for.
     """
     outputs, rows = sample.targets.shape
-    depth = layers.columns.shape[1]
     slopes = np.zeros((outputs + 1, rows), np.float32)  # The last row is the projection.
-    curvatures = np.zeros((outputs + 1, rows), np.float32)
-    neurons = np.zeros((1, sample.codes.shape[1]), np.uint8)[0]  # The one that fires for each row.
-    sums = np.zeros((2 * _BINS, 1 << depth), np.float32)
+    curvatures = np.zeros_like(slopes)
+    neurons = np.zeros(sample.codes.shape[1], np.uint8)  # The one that fires for each row.
+    sums = np.zeros((2 * _BINS, layers.beta.shape[2]), np.float32)
+    _grow_layers(sample, tau, chances, rate, ridge, layers, slopes, curvatures, neurons, sums)
+
+
+@kernel
+def _grow_layers(
+    sample: Sample,
+    tau: float | None,
+    chances: Chances,
+    rate: float,
+    ridge: float,
+    layers: Layers,
+    slopes: Floats,
+    curvatures: Floats,
+    neurons: NDArray[np.uint8],
+    sums: Floats,
+) -> None:
+    outputs, rows = sample.targets.shape
+    depth = layers.columns.shape[1]
     for layer in range(len(layers.columns)):
         if tau is None:
             _softmax_derivatives(sample, slopes, curvatures)

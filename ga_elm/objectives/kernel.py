@@ -46,16 +46,15 @@ class SharedGenes(NamedTuple):
     """Genes between −1 and 1 that act on all inputs at once. Zeros change nothing but the shape."""
 
     shape: float  # Which third of the range it is in picks from `SHAPES`.
-    closeness: float  # Scales every relevance.
     contrast: float  # Spreads the relevances apart.
-    amplitude: float
     noise: float
+    amplitude: float
+    closeness: float = 0.0  # Scales every relevance. After gradients, it has nothing to gain.
 
     def squared_move(self) -> float:
         """How far the settings get from their start, which has the first shape."""
         other_shape = _SHAPE_MOVE * (self.shape_name != SHAPES[0])
-        moves = (self.closeness, self.contrast, self.amplitude, self.noise)
-        return other_shape**2 + sum(move**2 for move in moves)
+        return other_shape**2 + sum(move**2 for move in self[1:])
 
     @property
     def shape_name(self) -> str:
@@ -71,6 +70,7 @@ class SharedGenes(NamedTuple):
 
 
 SHARED_GENES = len(SharedGenes._fields)
+TUNED_GENES = ("shape", "contrast", "noise", "amplitude")
 
 
 class Fixed(NamedTuple):
@@ -121,9 +121,9 @@ class Trial:
 
 
 class KernelTuning(BatchObjective):
-    """The held-out RMSE of some trials, as a function of `SharedGenes`, plus a cost of moving."""
+    """The held-out RMSE of some trials, as a function of `TUNED_GENES`, plus a cost of moving."""
 
-    shape = (SHARED_GENES,)
+    shape = (len(TUNED_GENES),)
 
     def __init__(self, trials: Sequence[Trial], fixed: Fixed) -> None:
         self._trials = trials
@@ -162,8 +162,8 @@ class KernelFitness(Objective):
     """A kernel ELM's cross-validated RMSE, as a function of its settings.
 
     The genes lie between −1 and 1. There is one for each input's relevance (the one-hot columns of
-    a category are one input), and then five: the kernel's shape, its width, the contrast among
-    relevances, the size of the additive part, and the ridge.
+    a category are one input), and then five: the kernel's shape, the contrast among relevances,
+    the ridge, the size of the additive part, and the kernel's width.
 
     Parameters
     ----------
