@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..data.encoding import Table, category_codes, encode, learn_schema, select_columns
 from ..data.schema import Schema, TextColumn
+from ..data.seconds import check_time_kinds, time_kinds, with_seconds
 from ..data.splitting import deal_folds, row_groups
 from ..runtime.types import Floats, Indices
 
@@ -31,17 +32,20 @@ class Columns:
     ----------
     means : for each such column, an array of shape (categories + 1, outputs)
         Its last row is for a category not seen in training. These columns come last.
+    times : for each column of dates or durations, its kind, as in `data.seconds`
     """
 
     schema: Schema
     means: dict[str, Floats]
+    times: dict[str, str]
 
     @classmethod
     def learn(
         cls, table: pd.DataFrame, Y: Floats, weights: Floats, ordered: bool
     ) -> tuple[Self, Floats]:
         """Return the step, and the training rows, each encoded without its own target."""
-        table = _without_dates(table)
+        times = time_kinds(table)
+        table = with_seconds(table)
         schema = learn_schema(table)
         cells = select_columns(schema, table)
         many = [text for text in schema.text_columns if len(text.categories) > MOST_INDICATORS]
@@ -54,7 +58,7 @@ class Columns:
             codes = category_codes(text, cells[text.name], schema.file_format)
             means[text.name], unseen = _category_means(text, codes, Y, weights, folds)
             out_of_fold.append(unseen)
-        step = cls(schema, means)
+        step = cls(schema, means, {name: times[name] for name in schema.names if name in times})
         return step, np.hstack([*step._one_hot(table), *out_of_fold])
 
     @cached_property
@@ -73,7 +77,7 @@ class Columns:
         return np.repeat(places, list(widths.values()))
 
     def encode(self, X: ArrayLike) -> Floats:
-        table: Table = _without_dates(X) if isinstance(X, pd.DataFrame) else _as_array(X)
+        table: Table = self._with_seconds(X) if isinstance(X, pd.DataFrame) else _as_array(X)
         if len(table) == 0:
             raise ValueError("X has no rows")
         if not self.means:
@@ -87,6 +91,12 @@ class Columns:
         named = pd.DataFrame({name: np.asarray(column) for name, column in cells.items()})
         return np.hstack([*self._one_hot(named), *looked_up])
 
+    def _with_seconds(self, table: pd.DataFrame) -> pd.DataFrame:
+        found = time_kinds(table)
+        number_kinds = {column.name: "numbers" for column in self.schema.number_columns}
+        check_time_kinds(found, number_kinds | self.times)
+        return with_seconds(table) if found else table
+
     def _one_hot(self, table: pd.DataFrame) -> list[Floats]:
         return [encode(self.one_hot_schema, table)] if self.one_hot_schema else []
 
@@ -94,20 +104,6 @@ class Columns:
 def _as_array(rows: ArrayLike) -> Table:
     # NumPy would make text of the numbers in a list of mixed rows.
     return np.array(rows, object) if isinstance(rows, list | tuple) else np.asarray(rows)
-
-
-def _without_dates(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with each date or duration as a number of seconds."""
-    times = [place for place, kind in enumerate(table.dtypes) if kind.kind in "mM"]
-    if not times:
-        return table
-    table = table.copy(deep=False)
-    for place in times:
-        column = table.iloc[:, place]
-        if column.dtype.kind == "M":
-            column = column - pd.Timestamp(0, tz=column.dt.tz)
-        table.isetitem(place, column.dt.total_seconds())
-    return table
 
 
 def _category_means(

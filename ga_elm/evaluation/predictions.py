@@ -32,8 +32,8 @@ def predict_file(
     schema = schema_of(model)
     if schema:
         # An estimator takes a DataFrame's dates as numbers, which an encoder does not.
-        read = read_with_times if getattr(model, "columns_", None) else read_new_rows
-        table = read(path, schema, options)
+        columns = getattr(model, "columns_", None)
+        table = read_with_times(path, schema, options, columns.times if columns else {})
         X = table
     else:  # The model was fitted to an array, so all it knows is how many numbers it takes.
         has_names = hasattr(model, "feature_names_in_")

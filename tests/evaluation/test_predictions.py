@@ -1,5 +1,6 @@
 """`ga-elm predict` with intervals, and with dates."""
 
+import itertools
 from pathlib import Path
 
 import numpy as np
@@ -116,6 +117,31 @@ def test_times_in_a_file_predict_as_they_do_in_a_data_frame(times, name, tmp_pat
     WRITERS[name](table, tmp_path / name)
     predicted, _ = predict_file(model, tmp_path / name, Options())
     np.testing.assert_allclose(predicted["prediction"], model.predict(table))
+
+
+@pytest.mark.parametrize(
+    ("learnt", "given"), list(itertools.permutations(["hours", "zone", "durations"], 2))
+)
+def test_times_of_another_kind_are_refused(learnt, given, tmp_path):
+    model = elm().fit(TABLE.assign(when=TIMES[learnt]), TARGETS.heat)
+    save_model(model, tmp_path / "model.npz")
+    model = load_model(tmp_path / "model.npz")
+    table = TABLE.assign(when=TIMES[given])
+    table.to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(ValueError, match=r"column 'when' holds .* but the model learnt from"):
+        model.predict(table)
+    with pytest.raises(ValueError, match=r"column 'when' holds .* but the model learnt from"):
+        predict_file(model, tmp_path / "new.csv", Options())
+
+
+def test_dates_and_numbers_are_not_taken_for_each_other(tmp_path):
+    dates = TABLE.assign(when=TIMES["days"])
+    digits = TABLE.assign(when=20240110 + np.arange(90) % 20)
+    with pytest.raises(ValueError, match="but the model learnt from numbers"):
+        elm().fit(digits, TARGETS.heat).predict(dates)
+    digits.to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(ValueError, match="'20240110' is not a date"):
+        predict_file(elm().fit(dates, TARGETS.heat), tmp_path / "new.csv", Options())
 
 
 @pytest.mark.parametrize(
