@@ -2,11 +2,13 @@
 
 import numpy as np
 import pytest
-from scipy.special import logit
+from scipy.special import expit, logit
 
 import ga_elm
 from ga_elm.estimators.default import links
+from ga_elm.estimators.default.member import Member
 from ga_elm.estimators.steps import LogShare
+from ga_elm.network.problem import Problem
 from ga_elm.network.steps import run_steps
 
 
@@ -50,8 +52,18 @@ def test_other_targets_are_learnt_as_they_are(root_fits, case):
 
 def test_codes_become_logits_and_stay_in_order_beyond_their_range():
     shares = np.linspace(0.2, 0.8, 7)[:, None]
-    to_logits = links._to_logits(1)
+    to_logits = links._to_logits(1, softness=0.03)
     np.testing.assert_allclose(run_steps(to_logits, 2 * shares - 1), logit(shares), atol=0.03)
     assert (np.diff(run_steps(to_logits, np.linspace(-5, 5, 99)[:, None]), axis=0) > 0).all()
     log_ratios = LogShare(1e-9).apply(2 * shares - 1) - LogShare(1e-9).apply(np.ones(1))
     np.testing.assert_allclose(log_ratios, np.log(shares))
+
+
+@pytest.mark.parametrize(("noise", "softness"), [(0, 0.01), (0.4, 0.5)])
+def test_small_shares_are_trusted_as_far_as_they_are_right(noise, softness):
+    rng = np.random.default_rng(0)
+    shares = expit(3 * rng.normal(size=(8000, 1)))
+    codes = np.where(rng.random(shares.shape) < shares, 1.0, -1.0)
+    member = Member((), 2 * shares - 1 + noise * rng.normal(size=shares.shape))
+    (logits,) = links._with_logits(member, Problem(shares, codes, np.ones(8000))).steps
+    assert logits.branches[0][0].softness == softness

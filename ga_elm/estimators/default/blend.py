@@ -7,7 +7,7 @@ from scipy.optimize import minimize, nnls
 
 from ...network.problem import Problem, expectile_weights
 from ...network.steps import Linear, Sum
-from ...runtime.types import Floats
+from ...runtime.types import Floats, Indices
 from .logits import log_loss
 from .member import Member
 
@@ -26,8 +26,7 @@ def blend(members: Sequence[Member], problem: Problem, classes: bool) -> tuple[M
     For classes, its outputs are logits.
     """
     unseen = np.stack([member.unseen for member in members], axis=-1)
-    known = np.flatnonzero(np.isfinite(unseen).all(axis=(1, 2)))
-    known = known[:: len(known) // _MOST_ROWS + 1]
+    known = _known_rows(unseen)
     outputs = problem.Y.shape[1]
     if classes:
         shares, offsets = _log_loss_shares(unseen[known], problem.take(known))
@@ -41,6 +40,22 @@ def blend(members: Sequence[Member], problem: Problem, classes: bool) -> tuple[M
     # Class members' outputs have different scales, so their parts go by the spread that they add.
     parts = shares * unseen[known].std(axis=0).mean(axis=0) if classes else shares
     return blended, parts / (parts.sum() or 1)
+
+
+def calibrated_log_loss(member: Member, problem: Problem) -> float:
+    """A class member's summed held-out loss, once its logits have their best scale and offsets."""
+    unseen = member.unseen[:, :, None]
+    known = _known_rows(unseen)
+    rows = problem.take(known)
+    sharpness, offsets = _fit_logits(unseen[known], rows, _LEAST_SHARPNESS)
+    loss, _ = log_loss(unseen[known] @ sharpness + offsets, (rows.Y + 1) / 2, rows.weights)
+    return loss
+
+
+def _known_rows(unseen: Floats) -> Indices:
+    """Enough of the rows that all members have held out."""
+    known = np.flatnonzero(np.isfinite(unseen).all(axis=(1, 2)))
+    return known[:: len(known) // _MOST_ROWS + 1]
 
 
 def _least_squares_shares(unseen: Floats, rows: Problem) -> Floats:

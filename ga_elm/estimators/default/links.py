@@ -11,10 +11,11 @@ from typing import TypeAlias
 
 import numpy as np
 
-from ...network.problem import LEAST_SQUARES
+from ...network.problem import LEAST_SQUARES, Problem
 from ...network.steps import Linear, Step, Sum, run_steps
 from ...runtime.types import Floats
 from ..steps import LogShare, Square
+from .blend import calibrated_log_loss
 from .member import Member, Task
 
 Fit: TypeAlias = Callable[[Task], Member | None]
@@ -24,7 +25,8 @@ _LEAST_SKEWNESS = 1.0
 _LEAST_ERROR_RATIO = 1.5
 _FEWEST_ROWS = 100  # Held-out ones. Fewer cannot show either of those.
 _ROOT_MARGIN = 0.02  # In standard deviations. Keeps the root's slope finite at the least target.
-_SHARE_SOFTNESS = 0.03
+# Small shares deserve trust only where labels have little noise. The last is nearly a line.
+_SOFTNESSES = (0.01, 0.03, 0.1, 0.5)
 
 
 def with_link(fit: Fit) -> Fit:
@@ -33,7 +35,7 @@ def with_link(fit: Fit) -> Fit:
     def fit_and_link(task: Task) -> Member | None:
         if task.rows.classes:
             member = fit(task)
-            return member and _followed_by(member, _to_logits(task.rows.pooled.Y.shape[1]))
+            return member and _with_logits(member, task.rows.pooled)
         if task.earlier and noise_grows(task, min(task.earlier.values(), key=task.rmse)):
             return fit_to_roots(fit, task)
         return fit(task)
@@ -75,9 +77,15 @@ def fit_to_roots(fit: Fit, task: Task) -> Member | None:
     return _followed_by(squared, (Linear(np.eye(1), origin),))
 
 
-def _to_logits(outputs: int) -> tuple[Step, ...]:
+def _with_logits(member: Member, rows: Problem) -> Member:
+    outputs = rows.Y.shape[1]
+    linked = [_followed_by(member, _to_logits(outputs, softness)) for softness in _SOFTNESSES]
+    return min(linked, key=lambda each: calibrated_log_loss(each, rows))
+
+
+def _to_logits(outputs: int, softness: float) -> tuple[Step, ...]:
     """A single output is the second of two classes, and the first one's code is its negative."""
-    log_share = LogShare(_SHARE_SOFTNESS)
+    log_share = LogShare(softness)
     if outputs > 1:
         return (log_share,)
     negate = Linear(-np.eye(1), np.zeros(1))
