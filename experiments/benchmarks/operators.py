@@ -91,11 +91,11 @@ def penalties(folder):
 
 
 def held_out_cost(_):
-    """The CPU time of a held-out fitness, as a multiple of the training RMSE's."""
+    """The time of a held-out fitness, as a multiple of the training RMSE's."""
 
     def seconds(fitness, Ws):
         fitness.many(Ws)
-        return min(timeit.repeat(lambda: fitness.many(Ws), timer=time.process_time, number=1))
+        return min(timeit.repeat(lambda: fitness.many(Ws), number=1, repeat=9))
 
     rng = np.random.default_rng(0)
     ratios = {}
@@ -103,10 +103,9 @@ def held_out_cost(_):
         X = rng.normal(size=(rows, features))
         y = np.sin(X[:, 0]) + X[:, 1] * X[:, 2] + 0.1 * rng.normal(size=rows)
         Ws = rng.uniform(-1, 1, (min(50, 100_000 // rows), neurons, features + 1))
-        with ga_elm.threads(1):
-            training, *held_out = (
-                seconds(ga_elm.ELMFitness(X, y, neurons, cv=cv), Ws) for cv in (None, "loo", 5)
-            )
+        training, *held_out = (
+            seconds(ga_elm.ELMFitness(X, y, neurons, cv=cv), Ws) for cv in (None, "loo", 5)
+        )
         ratios[f"{rows} × {features} × {neurons}"] = np.divide(held_out, training)
     print(pd.DataFrame(ratios, index=["leave-one-out", "5 folds"]).round(1).to_string())
 

@@ -29,6 +29,7 @@ EVALUATIONS_PER_DIMENSION = 300
 SEEDS = range(20)
 SOLVED = 1e-8  # Smaller losses count as equal, as in the CEC and BBOB benchmarks.
 LEVEL = 0.05
+CORES = joblib.cpu_count()
 SHAPES = {(300, 6, 16): 7, (1_000, 8, 32): 5, (8_000, 16, 64): 2}  # With the tries at each.
 
 REAL = {"encoding": "real"}
@@ -105,7 +106,10 @@ def fronts(cache):
 
 
 def speed(cache):
-    """The best of several tries, taken in turns so that a busy moment hits all alike."""
+    """The best of several tries, taken in turns so that a busy moment hits all alike.
+
+    Ours have all cores, as by default, and pymoo has the count of threads that suits it best.
+    """
     columns = []
     for (n_rows, features, neurons), tries in SHAPES.items():
         X, y = peers.make_data(n_rows, features)
@@ -115,13 +119,13 @@ def speed(cache):
         for _ in range(tries):
             for label in SEARCHES:
                 run = partial(search, label, fitness, evaluations, 0)
-                rates[label] = max(rates[label], evaluations / cpu_seconds(run))
+                rates[label] = max(rates[label], evaluations / seconds(run, ga_elm.threads, CORES))
         column = {label: f"{rate / rates['binary GA']:.0%}" for label, rate in rates.items()}
         column["binary GA"] = f"{rates['binary GA']:,.0f}/s"
         for label in RIVALLED:
             count = evaluations // 5
             peer = partial(pymoo_peers.run_on_elm, SEARCHES[label][1], X, y, neurons, count)
-            their_rate = count / min(cpu_seconds(peer) for _ in range(2))
+            their_rate = count / min(seconds(peer, threadpool_limits, n) for n in (1, 1, CORES))
             column[label] += f", {rates[label] / their_rate:.0f}×"
         columns.append(column)
     rows = [[label, *(column[label] for column in columns)] for label in SEARCHES]
@@ -129,10 +133,11 @@ def speed(cache):
     show("Evaluations per second: of the binary GA's, and times pymoo's", rows, headers)
 
 
-def cpu_seconds(function):
-    start = time.process_time()
-    function()
-    return time.process_time() - start
+def seconds(function, limit, threads):
+    with limit(threads):
+        start = time.perf_counter()
+        function()
+        return time.perf_counter() - start
 
 
 def regression_tasks():
