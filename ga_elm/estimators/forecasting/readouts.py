@@ -13,7 +13,6 @@ from sklearn.utils import get_tags
 from ...objectives.lags import Moments
 from ...runtime.types import Floats, Indices, Mask
 from ..regression import OddTargetWarning
-from . import refining
 from .history import step_bands
 from .learners import Examples, Learner, LinkedELM, draw_neurons
 
@@ -23,7 +22,6 @@ _MOST_NEURONS = 500
 _EXAMPLES_PER_NEURON = 4
 _RIDGES = (1e-5, 1e-4, 1e-3, 1e-2, 0.05, 0.25, 1.0, 5.0)  # For each row, on inputs of unit size.
 _NEURON_PENALTY = 2  # Relative to the links': a line is tried first.
-_REFINED_PENALTY = 0.3  # Neurons that gradients have chosen are fewer, and each says more.
 
 
 class Fitted(NamedTuple):
@@ -45,40 +43,36 @@ class GivenModel:
 def fit_linked_elms(
     pairs: Pairs, whole: Examples, chosen: Mask, rng: np.random.Generator
 ) -> Fitted:
-    """ELMs that are linked to the chosen inputs, and a linear learner in case those mislead."""
+    """An ELM that is linked to the chosen inputs, and a linear learner in case they mislead."""
     links = np.flatnonzero(chosen[whole.groups])
     count = min(len(whole.X) // _EXAMPLES_PER_NEURON, _MOST_NEURONS)
     W = draw_neurons(count, whole.groups, chosen, rng)
-    linear = LinkedELM(np.arange(len(whole.groups)), W[:0], np.zeros(0))
-    fits = {
-        "ridge on all lags": _fit_readout(linear, pairs, whole),
-        "ELM": _fit_readout(LinkedELM(links, W, np.zeros(0)), pairs, whole),
+    unfitted = {
+        "ridge on all lags": LinkedELM(np.arange(len(whole.groups)), W[:0], np.zeros(0)),
+        "ELM": LinkedELM(links, W, np.zeros(0)),
     }
-    if len(whole.X) >= refining.FEWEST_EXAMPLES:
-        small = LinkedELM(links, refining.first_neurons(whole, chosen, rng), np.zeros(0))
-        fits["gradient ELM"] = _fit_readout(small, pairs, whole, refines=True)
-    learners: dict[str, Learner] = {name: learner for name, (learner, _) in fits.items()}
-    held_out = [changes for _, changes in fits.values()]
+    learners: dict[str, Learner] = {}
+    held_out = []
+    for name, network in unfitted.items():
+        learners[name], changes = _fit_readout(network, pairs, whole)
+        held_out.append(changes)
     return Fitted(learners, [np.array(of_fold) for of_fold in zip(*held_out, strict=True)])
 
 
 def _fit_readout(
-    unfitted: LinkedELM, pairs: Pairs, whole: Examples, refines: bool = False
+    network: LinkedELM, pairs: Pairs, whole: Examples
 ) -> tuple[LinkedELM, list[Floats]]:
     """Each band of steps gets the ridge that does best in the folds."""
-    neuron_penalty = _REFINED_PENALTY if refines else _NEURON_PENALTY
-    penalties = np.repeat([1, neuron_penalty], [len(unfitted.links), len(unfitted.W)])
+    penalties = np.repeat([1, _NEURON_PENALTY], [len(network.links), len(network.W)])
     squares = np.zeros((len(_RIDGES), whole.Y.shape[1]))
     trials = []
     for earlier, later in pairs:
-        network = refining.refined(unfitted, earlier) if refines else unfitted
         moments = Moments.of(network.design(earlier.X), earlier.Y)
         design = network.design(later.X)
         changes = np.array([design @ moments.solve(ridge * penalties) for ridge in _RIDGES])
         squares += np.square((changes - later.Y) * later.is_inside).sum(axis=1)
         trials.append(changes)
 
-    network = refining.refined(unfitted, whole) if refines else unfitted
     moments = Moments.of(network.design(whole.X), whole.Y)
     beta = np.empty_like(moments.cross)
     best = np.empty(whole.Y.shape[1], int)

@@ -9,7 +9,6 @@ from sklearn.exceptions import NotFittedError
 from sklearn.svm import LinearSVR
 
 from ga_elm import ELMRegressor, Forecaster, GAELMRegressor, load_series
-from ga_elm.estimators.forecasting import refining
 
 ROWS = 420
 
@@ -75,18 +74,7 @@ def test_the_elm_learns_what_no_line_can():
         y[time] = 3.9 * y[time - 1] * (1 - y[time - 1])
     forecaster = Forecaster(1)
     assert errors_over_the_last_fifth(y, 1, forecaster)[0] < 0.25
-    assert forecaster.shares_.value.idxmax().endswith("ELM")
-
-
-def test_gradients_learn_the_mackey_glass_equation_better_than_random_neurons(monkeypatch):
-    values = [1.2] * 18
-    for _ in range(2200):
-        delayed = values[-18]
-        values.append(0.9 * values[-1] + 0.2 * delayed / (1 + delayed**10))
-    y = np.array(values[200:])
-    refined, _ = errors_over_the_last_fifth(y, 12, Forecaster(12))
-    monkeypatch.setattr(refining, "FEWEST_EXAMPLES", np.inf)
-    assert refined < 0.7 * errors_over_the_last_fifth(y, 12, Forecaster(12))[0]
+    assert forecaster.shares_.value.idxmax() == "ELM"
 
 
 @pytest.mark.parametrize("rows", [100, 400])
