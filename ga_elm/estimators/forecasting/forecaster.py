@@ -25,7 +25,7 @@ from .lags import Lags
 from .model import Forecast, TargetModel
 from .newer import Rows, following_rows, with_future
 from .reading import future_rows, read_future, read_like
-from .training import train
+from .training import train_doubting_seasons
 
 MOST_STEPS = 10_000
 _SPARE_VALUES = 8  # Beyond a horizon to learn from and a horizon to check on.
@@ -107,17 +107,19 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         numbers = columns.numbers(series)
         past = numbers[: series.length]
         rng = np.random.default_rng(resolve_seed(self.random_state))
-        seasons = {}
         trained = {}
         for name in series.targets:
             history = columns.history(past, series.length, name, self.horizon, series.start)
             history = history.rows(int(np.isnan(history.y).argmin()), series.length)
-            seasons[name] = self.seasons_of(series, name)
+            seasons = self.seasons_of(series, name)
             inputs = (columns.past_names(name), columns.known_names)
-            lags = Lags.for_rows(len(history.y), seasons[name], *inputs)
-            season = naive_season(seasons[name], series.clock, len(history.y))
+            lags = Lags.for_rows(len(history.y), seasons, *inputs)
+            season = naive_season(seasons, series.clock, len(history.y))
+            trusted = series.clock.calendar_seasons if isinstance(self.seasons, str) else seasons
             with serial_blas:
-                trained[name] = train(history, lags, season, regressor, rng)
+                trained[name] = train_doubting_seasons(
+                    history, lags, season, trusted, regressor, rng
+                )
 
         self.models_: dict[str, TargetModel] = {name: one.model for name, one in trained.items()}
         self.clock_ = series.clock
@@ -125,7 +127,7 @@ class Forecaster(BaseEstimator):  # type: ignore[misc]
         memory = max(model.memory for model in self.models_.values())
         self.rows_ = Rows(numbers, series.start, series.length).latest(memory)
         self.future_rows_ = future_rows(series, columns.known)
-        self.seasons_ = seasons
+        self.seasons_ = {name: one.seasons for name, one in trained.items()}
         self.inputs_ = {name: one.chosen_inputs for name, one in trained.items()}
         self.shares_ = pd.DataFrame({name: one.shares for name, one in trained.items()}).fillna(0)
         self.history_ = trained[series.targets[0]].log

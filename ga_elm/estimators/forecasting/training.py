@@ -30,6 +30,7 @@ _ROWS_FOR_EVEN_PRIOR = 700
 _LEAST_MEMORY = 10_000
 _SEASONS_OF_MEMORY = 100
 _MOST_NAIVE_ORIGINS = 5000
+_CLEAR_GAIN = 0.9  # A ratio of held-out errors.
 # The blend replaces the last value between these levels of evidence. Chance seldom reaches the
 # first, although the members were chosen on the same rows.
 _CHI_SQUARED = (11.0, 16.0)
@@ -42,6 +43,8 @@ class Trained(NamedTuple):
     shares: dict[str, float]  # Each member's, as a mean over the steps.
     chosen_inputs: list[str]
     log: pd.DataFrame | None  # Of the evolution of the inputs.
+    seasons: tuple[float, ...]
+    held_out_error: float  # The RMSE of its forecasts in the folds.
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,27 @@ class _Stage:
     names: list[str]
     chosen_inputs: Sequence[str] = ()
     log: pd.DataFrame | None = None
+
+
+def train_doubting_seasons(
+    history: History,
+    lags: Lags,
+    season: int,
+    trusted: Sequence[float],
+    model: BaseEstimator | None,
+    rng: np.random.Generator,
+) -> Trained:
+    """Like `train`, but drop the seasons that are not `trusted`, if that is clearly better.
+
+    A cycle whose phase drifts, as in a chaotic system, looks like a season in the periodogram.
+    Taking fixed waves out of it then hides the dynamics from the learners.
+    """
+    trained = train(history, lags, season, model, rng)
+    kept = tuple(length for length in lags.seasons if length in trusted)
+    if kept == lags.seasons:
+        return trained
+    plainer = train(history, replace(lags, seasons=kept), season, model, rng)
+    return plainer if plainer.held_out_error < _CLEAR_GAIN * trained.held_out_error else trained
 
 
 def train(
@@ -102,7 +126,8 @@ def train(
     memory = max(_LEAST_MEMORY, round(_SEASONS_OF_MEMORY * max(lags.seasons, default=1)))
     fitted = replace(fitted, memory=memory, spike_size=spike_size)
     mean_shares = dict(zip(stage.names, shares.mean(axis=1).tolist(), strict=True))
-    return Trained(fitted, mean_shares, list(stage.chosen_inputs), stage.log)
+    error = float(np.sqrt(np.mean(np.nan_to_num(blended(errors, shares)) ** 2)))
+    return Trained(fitted, mean_shares, list(stage.chosen_inputs), stage.log, lags.seasons, error)
 
 
 def _with_learners(

@@ -77,6 +77,16 @@ def test_the_elm_learns_what_no_line_can():
     assert forecaster.shares_.value.idxmax() == "ELM"
 
 
+def test_the_cycle_of_the_mackey_glass_equation_is_not_taken_for_a_season():
+    values = [1.2] * 18
+    for _ in range(1200):
+        delayed = values[-18]
+        values.append(0.9 * values[-1] + 0.2 * delayed / (1 + delayed**10))
+    forecaster = Forecaster(12)
+    assert errors_over_the_last_fifth(np.array(values[200:]), 12, forecaster)[0] < 0.06
+    assert forecaster.seasons_ == {"value": ()}
+
+
 @pytest.mark.parametrize("rows", [100, 400])
 def test_a_random_walk_gets_its_last_value(rows):
     walks = [noise(rows, seed).cumsum() for seed in range(10)]
