@@ -18,11 +18,17 @@ from ga_elm.estimators.default.model import MEMBERS, fit_default
 from ga_elm.estimators.genetic import METHODS
 from ga_elm.objectives.kernel import TUNED_GENES as GENES
 
-SETS = ("yacht", "airfoil", "wine_red", "abalone", "vehicle", "australian", "friedman", "wide")
+CLASS_SETS = (*datasets.SETS["classification"], "marketing_campaign")
+SETS = (
+    *("yacht", "airfoil", "wine_red", "abalone", "fiat500", "friedman", "wide"),
+    *("vehicle", "australian", "marketing_campaign"),
+)
 
 
 def without_member(name):
-    METHODS[name] = partial(fit_default, kinds={k: v for k, v in MEMBERS.items() if k != name})
+    """It declines, so that the other members get the same random numbers as in the default."""
+    absent = MEMBERS[name]._replace(fit=lambda _: None)
+    METHODS[name] = partial(fit_default, kinds=MEMBERS | {name: absent})
     return {"method": name}
 
 
@@ -64,7 +70,7 @@ def load(folder, name, seed):
         y = 2 * np.sin(X[:, 0]) + X[:, 1] ** 2 + 0.5 * rng.normal(size=len(X))
         return train_test_split(X, y, train_size=150, random_state=seed)
     X, y = datasets.load(folder, name)
-    labels = y if name in datasets.SETS["classification"] else None
+    labels = y if name in CLASS_SETS else None
     return train_test_split(X, y, test_size=1 / 3, random_state=seed, stratify=labels)
 
 
@@ -84,12 +90,12 @@ def measure(settings, classes, split, seed):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101, 102])
     parser.add_argument("--sets", nargs="+", default=SETS)
     args = parser.parse_args()
     rows = []
     for name in args.sets:
-        classes = name in datasets.SETS["classification"]
+        classes = name in CLASS_SETS
         for seed in args.seeds:
             split = load(args.folder, name, seed)
             if not rows:

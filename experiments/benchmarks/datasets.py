@@ -22,7 +22,7 @@ SETS = {
     ),
 }
 SECOND_TARGETS = ["cooling_load", "turbine_decay"]
-# Every third set. None played a part in developing the kernel, the thresholds or their blend.
+# Every third set. None but churn played a part in developing the default: see the manual.
 SET_ASIDE = (
     *("insurance", "miami_housing", "blood", "churn", "coupon", "adult"),
     *("energy", "auto_mpg", "kin8nm", "ionosphere", "pima", "segment"),

@@ -29,7 +29,7 @@ def main():
     args = parser.parse_args()
     X, y = make_friedman1(max(*args.rows, 30_000) + PREDICTED_ROWS, 12, noise=1, random_state=0)
     test = X[-PREDICTED_ROWS:], y[-PREDICTED_ROWS:]
-    measure(ga_elm.GAELMRegressor(), X[:500], y[:500], *test)  # Compiles.
+    measure(ga_elm.GAELMRegressor(), X[:4000], y[:4000], *test)  # Compiles.
     print("rows: ours / CatBoost's = ratio, for fit, predicting many rows, one row, and RMSE")
     for rows in args.rows:
         rival = catboost.CatBoostRegressor(verbose=False, allow_writing_files=False)
