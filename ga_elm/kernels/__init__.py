@@ -10,6 +10,7 @@ make sure that shapes agree.
 | `design`                     | the hidden layer of a block of rows, and Gram matrices |
 | `ridge`                      | the normal equations, with an estimate of their error  |
 | `scoring`                    | the training loss of many networks                     |
+| `crew`                       | threads that share out a stack of networks             |
 | `relatives`                  | Gram matrices of networks that share neurons           |
 | `held_out`, `split_readout`  | their predictions for held-out rows                    |
 | `expectile`                  | exact leave-one-out for an expectile                   |

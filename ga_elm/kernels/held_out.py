@@ -3,6 +3,7 @@
 Each comes with an estimate of its rounding error, which `split_readout` explains.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,11 @@ import numpy as np
 from ..runtime.types import Floats, Indices
 from .activations import CompiledActivation, activate
 from .compiled import kernel, step
+from .crew import Worker, announce, as_stack, report_done, take_next
 from .design import complete_design
 from .intrinsics import flat
 from .ridge import ROUNDING, measure_roundoff
 from .rows import Rows
-from .scoring import as_stack
 from .split_readout import (
     PROBES,
     draw_probes,
@@ -57,29 +58,50 @@ class _Workspace(NamedTuple):
     leverages: Floats
 
 
-def predict_held_out(
-    rows: Rows,
-    layout: Layout,
-    Ws: Floats,
-    activation: CompiledActivation,
-    first_neuron: int,
-    ridge: float,
-    leave_one_out: bool,
-    count: int,
-) -> tuple[Floats, Floats, Floats]:
-    """The `count` pooled predictions of each network, of shape (networks, count, outputs).
+class HeldOutJob:
+    """A `crew.Job`, in which each network makes `count` pooled predictions."""
 
-    Also returns two weighted sums of squares for each: of the residuals, and of the rounding errors
-    that may be in them. The latter is infinite where the predictions are worthless.
-    """
-    Ws = as_stack(Ws, rows)
-    size = first_neuron + Ws.shape[1]
+    def __init__(
+        self,
+        rows: Rows,
+        Ws: Floats,
+        activation: CompiledActivation,
+        first_neuron: int,
+        ridge: float,
+        layout: Layout,
+        leave_one_out: bool,
+        count: int,
+    ) -> None:
+        self.rows = rows
+        self.Ws = as_stack(Ws, rows)
+        self._new_workspace = partial(
+            _workspace, rows, layout, first_neuron + Ws.shape[1], leave_one_out
+        )
+        self._settings = layout, activation, first_neuron, float(ridge), ROUNDING[rows.precision]
+        self._predictions = np.zeros((len(Ws), rows.n_outputs, count))
+        self._sums = np.zeros((2, len(Ws)))
+
+    def worker(self) -> Worker:
+        arrays = self._new_workspace(), self._predictions, self._sums
+        return partial(_predict, self.rows, self.Ws, *self._settings, *arrays)
+
+    def results(self, count: int) -> tuple[Floats, Floats, Floats]:
+        """The predictions, of shape (networks, rows, outputs), and two weighted sums of squares.
+
+        Those are of the residuals, and of the rounding errors that may be in them. The latter is
+        infinite where the predictions are worthless.
+        """
+        squares, noise = self._sums[:, :count].copy()
+        return self._predictions[:count].copy().transpose(0, 2, 1), squares, noise
+
+
+def _workspace(rows: Rows, layout: Layout, size: int, leave_one_out: bool) -> _Workspace:
     outputs = rows.n_outputs
     block_shape = (size + outputs, rows.width)
     design_bytes = len(rows.inputs) * block_shape[0] * rows.width * rows.inputs.itemsize
     parts = layout.mixing.shape[1] - 1
     padded = size + outputs + -(size + outputs) % TILE
-    work = _Workspace(
+    return _Workspace(
         grams=np.zeros((parts + 2, padded, padded)),
         ones=np.ones(parts),
         input_sizes=rows.input_norms / np.sqrt(rows.n_rows),
@@ -96,18 +118,13 @@ def predict_held_out(
         whitened=aligned_zeros((TILE, rows.width), rows.precision),
         leverages=np.zeros(rows.width, rows.precision),
     )
-    predictions = np.zeros((len(Ws), outputs, count))
-    sums = np.zeros((2, len(Ws)))
-    settings = activation, first_neuron, float(ridge), ROUNDING[rows.precision]
-    _predict(rows, layout, Ws, *settings, work, predictions, sums)
-    return predictions.transpose(0, 2, 1), sums[_SQUARES], sums[_NOISE]
 
 
 @kernel
 def _predict(
     rows: Rows,
-    layout: Layout,
     Ws: Floats,
+    layout: Layout,
     activation: CompiledActivation,
     first_neuron: int,
     ridge: float,
@@ -115,14 +132,23 @@ def _predict(
     work: _Workspace,
     predictions: Floats,
     sums: Floats,
+    counters: Indices,
+    announced: int,
+    patience: int,
 ) -> None:
     size = len(work.scales)
     outputs = rows.targets.shape[1]
     all_kept = len(work.designs) == len(rows.inputs)
     total = work.grams[-2]
     gram = work.grams[-1]
-    for network in range(len(Ws)):
+    announce(counters, announced)
+    while True:
+        network = take_next(counters, announced, patience)
+        if network < 0:
+            break
         W = Ws[network]
+        sums[_SQUARES, network] = 0
+        sums[_NOISE, network] = 0
         measure_roundoff(W, work.input_sizes, work.roundoff)
         for part in range(len(work.ones)):
             clear(work.grams[part])
@@ -179,6 +205,7 @@ def _predict(
                 noise += (rounding * gain) ** 2 * variance
             sums[_SQUARES, network] += squares
             sums[_NOISE, network] += noise
+        report_done(counters)
 
 
 @step

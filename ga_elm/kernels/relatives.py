@@ -38,7 +38,7 @@ def cache_capacity(size: int) -> int:
 
 
 def are_related(Ws: Floats) -> bool:
-    """Whether networks from `scoring.as_stack` share enough neurons to repay the bookkeeping."""
+    """Whether networks from `crew.as_stack` share enough neurons to repay the bookkeeping."""
     digests = np.zeros(Ws.shape[:2], np.uint64)
     _digest(Ws, 0, digests)
     repeats = np.count_nonzero(np.diff(np.sort(digests, axis=None)) == 0)
@@ -92,7 +92,7 @@ class GramCache:
     def grams(
         self, Ws: Floats, activation: CompiledActivation, workers: int, blocks_at_once: int
     ) -> Floats:
-        """`design.gram_matrix` for up to `capacity` networks from `scoring.as_stack`.
+        """`design.gram_matrix` for up to `capacity` networks from `crew.as_stack`.
 
         Only lower triangles count, and the next call overwrites them. The activation must always
         be the same. Ctrl-C is heard after every `blocks_at_once`.

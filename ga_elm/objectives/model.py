@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from ..kernels.crew import LARGEST_SIZE
 from ..kernels.rows import Rows
 from ..network.activations import Activation
 from ..network.layer import Layer
@@ -12,7 +15,9 @@ from ..runtime.types import Floats
 
 # Arithmetic operations: fewer do not repay waking a thread, more would delay Ctrl-C.
 LEAST_TASK = 2e7
+LEAST_CREW_TASK = 4e6  # For a thread that is awake already.
 MOST_TASK = 1e10
+CREW_CAPACITY = 128  # Networks in a stack.
 _ACTIVATION_OPERATIONS = 50  # For each hidden value.
 
 
@@ -41,6 +46,14 @@ class Model:
 
     def layer(self, W: Floats) -> Layer:
         return Layer(W, self.activation, self.intercept)
+
+    def suits_a_crew(self, rows: Rows) -> bool:
+        """Whether a generation is so quick that threads should stay awake for the next."""
+        size = self.first_neuron + self.n_hidden
+        return self.is_compiled and size <= LARGEST_SIZE and self.operations(rows) <= LEAST_TASK
+
+    def empty_stack(self, rows: Rows, networks: int) -> Floats:
+        return np.zeros((networks, self.n_hidden, rows.inputs.shape[1]))
 
     def operations(self, rows: Rows) -> int:
         """Roughly, the arithmetic that the training loss of one network takes."""

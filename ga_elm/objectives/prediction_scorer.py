@@ -4,17 +4,19 @@ import math
 
 import numpy as np
 
-from ..kernels.held_out import predict_held_out
+from ..kernels.crew import Crews, work_through
+from ..kernels.held_out import HeldOutJob
 from ..kernels.rows import Rows
 from ..network.held_out import HoldOut
 from ..network.held_out_gradient import held_out_gradient
 from ..network.problem import Problem
 from ..network.refits import Refits
+from ..runtime.blas import serial_blas
 from ..runtime.checks import check_memory
 from ..runtime.threads import thread_count, thread_map, threads
 from ..runtime.types import Floats, Mask
 from .losses import Loss
-from .model import MOST_TASK, Model, workers_for
+from .model import CREW_CAPACITY, LEAST_CREW_TASK, MOST_TASK, Model, workers_for
 
 # The estimated rounding error allowed in predictions, relative to the residuals.
 _NOISE_TOLERANCE = 1e-4
@@ -23,6 +25,7 @@ _ROWS_OF_ESTIMATE = 1000
 _MOST_CANCELLATION = 8
 _HELD_OUT_FACTOR = 2  # Held-out predictions cost about twice the training loss.
 _PREDICTIONS_PER_TASK = 2**15  # They, and the copies that a loss makes, stay in the cache.
+_LEAST_CREW_STACK = 32  # With longer predictions, the threads had better share out the loss too.
 _REFIT_COPIES = 5  # Of the hidden layer, that `Refits` may hold at once.
 
 
@@ -47,6 +50,11 @@ class PredictionScorer:
         generic_direction = np.sin(np.arange(1, problem.X.shape[1] + 1))
         distinct_rows = len(np.unique(np.einsum("nd,d->n", problem.X, generic_direction)))
         self._cancellation = np.clip(distinct_rows / _ROWS_OF_ESTIMATE, 1, _MOST_CANCELLATION)
+        self._most_networks = math.ceil(_PREDICTIONS_PER_TASK / self._Y.size)
+        self._crews: Crews[tuple[Floats, Floats, Floats]] | None = None
+        if model.suits_a_crew(self._rows) and self._most_networks >= _LEAST_CREW_STACK:
+            self._most_networks = min(self._most_networks, CREW_CAPACITY)
+            self._crews = Crews()
         self._arrange()
 
     def _arrange(self) -> None:
@@ -70,13 +78,16 @@ class PredictionScorer:
         self._arrange()
 
     def __call__(self, Ws: Floats) -> Floats:
-        workers = workers_for(len(Ws) * self._operations)
+        workers = 1 if self._crews else workers_for(len(Ws) * self._operations)
         batch = min(
             math.ceil(len(Ws) / workers),
-            math.ceil(_PREDICTIONS_PER_TASK / self._Y.size),
+            self._most_networks,
             math.ceil(MOST_TASK / self._operations),
         )
         batches = [Ws[start : start + batch] for start in range(0, len(Ws), max(1, batch))]
+        if self._crews:  # They have their own threads.
+            with serial_blas:
+                return np.concatenate([np.zeros(0), *map(self._losses, batches)])
         with threads(workers):
             return np.concatenate([np.zeros(0), *thread_map(self._losses, batches)])
 
@@ -105,17 +116,11 @@ class PredictionScorer:
 
     def _compiled(self, rows: Rows, Ws: Floats) -> tuple[Floats, Mask]:
         """The losses, and for each whether it is precise enough."""
-        model = self._model
-        predictions, squares, noise = predict_held_out(
-            rows,
-            self._layout,
-            Ws,
-            model.activation.compiled(rows.precision),
-            model.first_neuron,
-            model.ridge,
-            self._hold_out.leave_one_out,
-            len(self._Y),
-        )
+        if self._crews:
+            workers = workers_for(len(Ws) * self._operations, LEAST_CREW_TASK)
+            predictions, squares, noise = self._crews.run(self._crew_job, rows, Ws, workers)
+        else:
+            predictions, squares, noise = work_through(self._job(rows, Ws), workers=1)
         noise /= self._cancellation
         sure = np.isfinite(squares) & (noise <= _NOISE_TOLERANCE**2 * squares)
         predictions[~sure] = np.nan  # They may be too large to score.
@@ -125,6 +130,16 @@ class PredictionScorer:
             typical_noise = np.sqrt(noise / self._terms) * self._unit
             sure &= ~self._loss.is_fragile(self._Y, predictions, losses, typical_noise)
         return losses, sure
+
+    def _job(self, rows: Rows, Ws: Floats) -> HeldOutJob:
+        model = self._model
+        settings = model.activation.compiled(rows.precision), model.first_neuron, model.ridge
+        return HeldOutJob(
+            rows, Ws, *settings, self._layout, self._hold_out.leave_one_out, len(self._Y)
+        )
+
+    def _crew_job(self, rows: Rows) -> HeldOutJob:
+        return self._job(rows, self._model.empty_stack(rows, self._most_networks))
 
     def _refitted(self, W: Floats) -> float:
         try:

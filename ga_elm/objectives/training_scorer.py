@@ -6,15 +6,15 @@ from functools import partial
 
 import numpy as np
 
-from ..kernels.activations import Precision
+from ..kernels.crew import Crews, as_stack, work_through
 from ..kernels.relatives import GramCache, are_related, cache_capacity
 from ..kernels.rows import Rows
-from ..kernels.scoring import Crew, as_stack, training_squares
+from ..kernels.scoring import TrainingJob
 from ..network.problem import LEAST_SQUARES
 from ..network.readouts import primal
 from ..runtime.threads import thread_map, threads
 from ..runtime.types import Floats
-from .model import LEAST_TASK, MOST_TASK, Model, workers_for
+from .model import CREW_CAPACITY, LEAST_CREW_TASK, MOST_TASK, Model, workers_for
 
 # The relative error allowed in the squared residuals' sum. The RMSE's is half of it.
 _SQUARES_TOLERANCE = 1e-4
@@ -23,7 +23,6 @@ _SQUARES_TOLERANCE = 1e-4
 _LEAST_SHARED_ROWS = 3000
 _LEAST_SHARED_OPERATIONS = 4e7
 _LEAST_CACHED = 16
-_LEAST_CREW_TASK = 4e6  # Operations that repay a thread which is awake already.
 
 
 class TrainingScorer:
@@ -41,12 +40,7 @@ class TrainingScorer:
         is_costly = self._operations >= _LEAST_SHARED_OPERATIONS
         if is_long and is_costly and cache_capacity(size) >= _LEAST_CACHED:
             self._cache = GramCache(self._single, model.n_hidden, model.first_neuron)
-        self._is_small = size <= Crew.LARGEST_SIZE and self._operations <= LEAST_TASK
-        self._idle_crews: dict[Precision, Crew] = {}
-
-    def __getstate__(self) -> dict[str, object]:
-        """A crew's threads stay in their process."""
-        return vars(self) | {"_idle_crews": {}}
+        self._crews: Crews[Floats] | None = Crews() if model.suits_a_crew(self._double) else None
 
     def __call__(self, Ws: Floats) -> Floats:
         losses: Floats = np.sqrt(self._squares(Ws) / self._terms) * self._unit
@@ -86,34 +80,27 @@ class TrainingScorer:
         task = math.ceil(len(Ws) / workers) * self._operations
         blocks = math.ceil(len(rows.inputs) * MOST_TASK / task)
         grams = cache.grams(as_stack(Ws, rows), activation, workers, blocks)
-        settings = activation, model.first_neuron, model.ridge, workers
-        return training_squares(rows, Ws, *settings, grams)
+        job = TrainingJob(rows, Ws, activation, model.first_neuron, model.ridge, grams)
+        return work_through(job, workers)
 
     def _compiled(self, rows: Rows, Ws: Floats) -> Floats:
         """A row of squared residuals' sums, and a row of their relative errors."""
-        if self._is_small:
-            return _in_batches(partial(self._with_crew, rows), Ws, Crew.CAPACITY)
+        operations = len(Ws) * self._operations
+        if self._crews:
+            workers = workers_for(operations, LEAST_CREW_TASK)
+            score = partial(self._crews.run, self._crew_job, rows, workers=workers)
+            return _in_batches(score, Ws, CREW_CAPACITY)
+        workers = workers_for(operations)
+        size = workers * math.ceil(MOST_TASK / self._operations)
+        return _in_batches(lambda batch: work_through(self._job(rows, batch), workers), Ws, size)
+
+    def _job(self, rows: Rows, Ws: Floats) -> TrainingJob:
         model = self._model
         activation = model.activation.compiled(rows.precision)
-        workers = workers_for(len(Ws) * self._operations)
+        return TrainingJob(rows, Ws, activation, model.first_neuron, model.ridge)
 
-        def score(batch: Floats) -> Floats:
-            settings = activation, model.first_neuron, model.ridge, workers
-            return training_squares(rows, batch, *settings)
-
-        return _in_batches(score, Ws, workers * math.ceil(MOST_TASK / self._operations))
-
-    def _with_crew(self, rows: Rows, Ws: Floats) -> Floats:
-        """The crew is away while it works, so no other thread gets it, and Ctrl-C dismisses it."""
-        crew = self._idle_crews.pop(rows.precision, None)
-        if crew is None:
-            model = self._model
-            activation = model.activation.compiled(rows.precision)
-            crew = Crew(rows, model.n_hidden, activation, model.first_neuron, model.ridge)
-        workers = workers_for(len(Ws) * self._operations, _LEAST_CREW_TASK)
-        results = crew.training_squares(Ws, workers)
-        self._idle_crews[rows.precision] = crew
-        return results
+    def _crew_job(self, rows: Rows) -> TrainingJob:
+        return self._job(rows, self._model.empty_stack(rows, CREW_CAPACITY))
 
     def _solve_each(self, Ws: Floats) -> Floats:
         model = self._model

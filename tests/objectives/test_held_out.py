@@ -122,13 +122,13 @@ def test_many_rows_are_scored_in_float32_without_holding_the_hidden_layer(monkey
     Y = X[:, :1] * X[:, 1:2]
     W = rng.uniform(-1, 1, (40, 4))
     precisions = []
-    kernel = prediction_scorer.predict_held_out
+    kernel = prediction_scorer.HeldOutJob
 
     def watched(rows, *arguments):
         precisions.append(rows.precision)
         return kernel(rows, *arguments)
 
-    monkeypatch.setattr(prediction_scorer, "predict_held_out", watched)
+    monkeypatch.setattr(prediction_scorer, "HeldOutJob", watched)
     monkeypatch.setattr(prediction_scorer, "Refits", None)
     H = oracles.hidden(X, W)
     leverages = np.einsum("ij,ji->i", H, np.linalg.solve(H.T @ H + 10 * np.eye(40), H.T))

@@ -38,6 +38,7 @@ MEMBERS: dict[str, MemberKind] = {
 _FOLDS = {0: (6, 6), 3000: (8, 4), 20_000: (10, 2)}
 _MEMBERS_TIME = 0.85  # Of a time limit. The rest is for the blend, calibration and intervals.
 _MOST_ROUNDS = 8
+_ROUND_MARGIN = 1.5  # A further round needs so many times what the last one took.
 _NEARLY_LINEAR = 0.15  # The line's RMSE in standard deviations, at an R² of about 0.98.
 _LEAST_GAIN = 0.05  # Over such a line, as a share of its RMSE.
 _WIDEST_MARGIN = 10.0  # In training ranges: how far a model that proved linear follows its trend.
@@ -96,7 +97,7 @@ def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> dict[str, Membe
     """One round of members or, while a time limit allows, several with new folds, averaged."""
     deadline = task.settings.deadline(_MEMBERS_TIME)
     found: dict[str, list[Member]] = {name: [] for name in kinds}
-    for _ in range(1 if deadline == math.inf else _MOST_ROUNDS):
+    for number in range(1 if deadline == math.inf else _MOST_ROUNDS):
         started = time.perf_counter()
         shares_left = sum(kind.time_share for kind in kinds.values())
         earlier: dict[str, Member] = {}
@@ -104,13 +105,15 @@ def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> dict[str, Membe
             now = time.perf_counter()
             own_deadline = now + (deadline - now) * min(1, kind.time_share / shares_left)
             shares_left -= kind.time_share
+            if number:  # There is time for the whole round, and a hurried member would do harm.
+                own_deadline = deadline
             (rng,) = task.rng.spawn(1)
             member = kind.fit(replace(task, rng=rng, deadline=own_deadline, earlier=earlier))
             if member and np.isfinite(member.unseen).any():  # Else nothing can vouch for it.
                 found[name].append(member)
                 earlier[name] = member
         now = time.perf_counter()
-        if now + (now - started) > deadline:
+        if now + _ROUND_MARGIN * (now - started) > deadline:
             break
         task = replace(task, folds=_folds(task.rows, task.rng))
     return {name: _average(rounds) for name, rounds in found.items() if rounds}
