@@ -11,7 +11,7 @@ RIDGE = 10  # 1 / C.
 SURVIVORS = 15  # At a death rate of 0.7.
 CROSSOVER_RATE = 0.5  # Of each gene.
 MUTATED_GENES = 8
-BLOCK_VALUES = 2**16  # Hidden values at a time.
+BLOCK_VALUES = (2**16, 2**18)  # Hidden values at a time. Which is best depends on the shape.
 # Below the first the p-activation is linear, and above the second it is flat. Between them,
 # x¹⁸ neither overflows nor is denormal.
 LEAST_SQUARE = 1e-3
@@ -32,9 +32,9 @@ def activate(H, square, power):
     H *= np.exp(power, out=power)
 
 
-def split_rows(X, y, neurons):
+def split_rows(X, y, neurons, block_values):
     """For each block: its inputs, a buffer for [H, y]ᵀ, and scratch space."""
-    count = -(-len(X) * neurons // BLOCK_VALUES)
+    count = -(-len(X) * neurons // block_values)
     table = np.c_[X, np.ones(len(X)), y].astype(np.float32)
     buffers = {}
     blocks = []
@@ -80,9 +80,9 @@ def breed(genes, errors, rng):
     return children
 
 
-def run_numpy(X, y, neurons, generations):
+def run_numpy(X, y, neurons, generations, block_values):
     rng = np.random.default_rng(0)
-    blocks = split_rows(X, y, neurons)
+    blocks = split_rows(X, y, neurons, block_values)
     genes = rng.integers(2**BITS, size=(POPULATION, neurons * (X.shape[1] + 1)), dtype=np.uint16)
     for _ in range(generations + 1):
         Ws = genes.reshape(POPULATION, neurons, -1) * np.float32(2 / (2**BITS - 1)) - 1

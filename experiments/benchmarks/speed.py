@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import peers
 from deap import algorithms
-from expert import run_numpy
+from expert import BLOCK_VALUES, run_numpy
 from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
@@ -80,7 +80,9 @@ def our_rate(run, shape, generations=GENERATIONS, repeats=1):
 
 def compare(case, peak, intelelm):
     job = {"shape": case.shape, "repeats": case.repeats, "counts": COUNTS}
-    rates = {"NumPy": peers.best_rate(run_numpy, generations=case.numpy_generations, **job)}
+    experts = [partial(run_numpy, block_values=values) for values in BLOCK_VALUES]
+    job["generations"] = case.numpy_generations
+    rates = {"NumPy": max(peers.best_rate(expert, **job) for expert in experts)}
     job["generations"] = case.other_generations
     rates["pymoo"] = peers.best_rate(peers.run_pymoo, **job)
     rates["DEAP"] = peers.best_rate(peers.run_deap, **job)
