@@ -22,7 +22,7 @@ SETS = {
     ),
 }
 SECOND_TARGETS = ["cooling_load", "turbine_decay"]
-# Every third set. None but churn played a part in developing the default: see the manual.
+# Every third set. docs/benchmarks.md says how little of them development saw.
 SET_ASIDE = (
     *("insurance", "miami_housing", "blood", "churn", "coupon", "adult"),
     *("energy", "auto_mpg", "kin8nm", "ionosphere", "pima", "segment"),

@@ -18,6 +18,7 @@ LEAST_TASK = 2e7
 LEAST_CREW_TASK = 4e6  # For a thread that is awake already.
 MOST_TASK = 1e10
 CREW_CAPACITY = 128  # Networks in a stack.
+_MOST_CREW_WEIGHTS = 4096  # In a network, so that the stack which a crew keeps is at most 4 MB.
 _ACTIVATION_OPERATIONS = 50  # For each hidden value.
 
 
@@ -49,8 +50,12 @@ class Model:
 
     def suits_a_crew(self, rows: Rows) -> bool:
         """Whether a generation is so quick that threads should stay awake for the next."""
-        size = self.first_neuron + self.n_hidden
-        return self.is_compiled and size <= LARGEST_SIZE and self.operations(rows) <= LEAST_TASK
+        return (
+            self.is_compiled
+            and self.first_neuron + self.n_hidden <= LARGEST_SIZE
+            and self.n_hidden * rows.inputs.shape[1] <= _MOST_CREW_WEIGHTS
+            and self.operations(rows) <= LEAST_TASK
+        )
 
     def empty_stack(self, rows: Rows, networks: int) -> Floats:
         return np.zeros((networks, self.n_hidden, rows.inputs.shape[1]))
