@@ -54,8 +54,9 @@ def gradient():
 def plain():
     X, y = make_data(100_000, 20)
     model = ga_elm.ELMRegressor(200, C=1000, random_state=0).fit(X, y)
-    W = model.network_.W
-    beta = model.network_.beta
+    _, neurons, *_ = model.steps_
+    W = neurons.network.W
+    beta = neurons.network.beta
     H = hidden(X, W)
     fit = seconds(model.fit, X, y)
     textbook = seconds(lambda: np.linalg.pinv(H) @ y)

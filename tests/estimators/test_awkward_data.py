@@ -213,7 +213,7 @@ def test_neighbours_in_time_do_not_narrow_the_intervals(name):
 
 def test_a_trend_with_autocorrelated_noise_is_followed_as_by_ridge_regression():
     ratios = []
-    for seed in range(4):
+    for seed in 0, 1, 2, 3, 4, 13:
         rng = np.random.default_rng(seed)
         drift = pd.Series(rng.normal(size=600)).ewm(alpha=0.05).mean() * 6
         X = np.c_[np.arange(600), rng.normal(size=600)]

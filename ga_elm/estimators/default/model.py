@@ -25,6 +25,7 @@ from .member import Member, MemberKind, Task
 from .repeats import recall_repeats
 from .small import fit_small_networks
 from .thresholds import fit_thresholds
+from .trend import is_worth_bending
 
 # In the order of work. The first stands alone unless the blend is clearly better. The shares of
 # a time limit follow what each gains for its time; what one does not use passes to the next.
@@ -39,8 +40,6 @@ _FOLDS = {0: (6, 6), 3000: (8, 4), 20_000: (10, 2)}
 _MEMBERS_TIME = 0.85  # Of a time limit. The rest is for the blend, calibration and intervals.
 _MOST_ROUNDS = 8
 _ROUND_MARGIN = 1.5  # A further round needs so many times what the last one took.
-_NEARLY_LINEAR = 0.15  # The line's RMSE in standard deviations, at an R² of about 0.98.
-_LEAST_GAIN = 0.05  # Over such a line, as a share of its RMSE.
 _WIDEST_MARGIN = 10.0  # In training ranges: how far a model that proved linear follows its trend.
 # Class outputs are held within ±3. In these units that allows any probability worth giving.
 _LOGITS_PER_OUTPUT = 4.0
@@ -67,7 +66,7 @@ def fit_default(
     blended, shares = blend(list(members.values()), rows.pooled, rows.classes)
     simplest = next(iter(members.values()))
     margin = 1.0
-    if not rows.classes and not _is_worth_bending(task, blended, simplest):
+    if not rows.classes and not is_worth_bending(task, blended, simplest):
         blended = simplest
         shares = np.eye(len(members))[0]
         margin = _WIDEST_MARGIN if clearly_better(blended.unseen, _constant(rows), rows) else 1.0
@@ -117,14 +116,6 @@ def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> dict[str, Membe
             break
         task = replace(task, folds=_folds(task.rows, task.rng))
     return {name: _average(rounds) for name, rounds in found.items() if rounds}
-
-
-def _is_worth_bending(task: Task, blended: Member, line: Member) -> bool:
-    """Where a line explains nearly all, a small gain is not worth losing its trend for."""
-    line_rmse = task.rmse(line)
-    if line_rmse < _NEARLY_LINEAR and task.rmse(blended) > (1 - _LEAST_GAIN) * line_rmse:
-        return False
-    return clearly_better(blended.unseen, line.unseen, task.rows)
 
 
 def _average(rounds: list[Member]) -> Member:
