@@ -9,7 +9,7 @@ from .member import Member, Task
 # the second times the line's.
 _NEARLY_LINEAR = (0.15, 0.95)  # An R² of 0.98.
 # New rows will lie beyond the training range, and slow noise makes a line's held-out errors vary.
-_NEARLY_A_TREND = (0.33, 0.5)  # An R² of 0.9.
+_NEARLY_A_TREND = (0.5, 0.5)  # An R² of 0.75.
 _LEAST_CORRELATION = 0.95  # Of an input with time, for it to count as a clock.
 
 
