@@ -93,9 +93,11 @@ class Columns:
 
     def _with_seconds(self, table: pd.DataFrame) -> pd.DataFrame:
         found = time_kinds(table)
+        if not found:
+            return table
         number_kinds = {column.name: "numbers" for column in self.schema.number_columns}
         check_time_kinds(found, number_kinds | self.times)
-        return with_seconds(table) if found else table
+        return with_seconds(table)
 
     def _one_hot(self, table: pd.DataFrame) -> list[Floats]:
         return [encode(self.one_hot_schema, table)] if self.one_hot_schema else []

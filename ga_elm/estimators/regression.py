@@ -20,7 +20,7 @@ from .steps import KeepSign
 from .training import Learnt, TrainingRows
 
 # So many targets of one sign show that the other cannot occur, as for counts or prices.
-_LEAST_ROWS_FOR_SIGN = 50
+LEAST_ROWS_FOR_SIGN = 50
 
 
 class OddTargetWarning(UserWarning):
@@ -85,7 +85,7 @@ class Regressor(RegressorMixin, PredictsTargets, ELMBase):  # type: ignore[misc]
 def signs_of(targets: Unscaling, row_count: float) -> KeepSign:
     """The step that keeps each prediction to the sign that all its training targets had."""
     signs = np.select([targets.least >= 0, targets.most <= 0], [1.0, -1.0], 0.0)
-    return KeepSign(signs if row_count >= _LEAST_ROWS_FOR_SIGN else np.zeros_like(signs))
+    return KeepSign(signs if row_count >= LEAST_ROWS_FOR_SIGN else np.zeros_like(signs))
 
 
 def intervals_from(

@@ -29,7 +29,7 @@ _LOG32 = _LOG64[:4]
 _LN2 = math.log(2)
 _MANTISSA_BITS32 = np.finfo(np.float32).nmant
 
-_GUARD = 1e-6  # In the denominator of the p-activation.
+GUARD = 1e-6  # In the denominator of the p-activation.
 _DEFAULT_K = 18  # Of p = 5. From here on, q needs one term fewer.
 _LARGEST_K = 1e30  # Beyond this f is a clip to the last digit, and k must fit in a float32.
 _POWER_BITS = 6  # Whole exponents of up to so many bits are cheaper by squaring than by logarithm.
@@ -78,7 +78,7 @@ def _p_constants(k: float, precision: Precision) -> Constants:
     def q_of(u: Floats) -> Floats:
         """(1 + u)^(−1/k) = 1 + u q(u): fitting q keeps f exact where it is flat or linear."""
         logs = -np.log1p(u) / k
-        guard = _GUARD * np.expm1(2 * logs) if single else 0
+        guard = GUARD * np.expm1(2 * logs) if single else 0
         return (np.expm1(logs) - guard) / u
 
     q = Chebyshev.interpolate(q_of, terms - 1, [0, 1]).convert(kind=Polynomial).coef
@@ -152,11 +152,11 @@ def _p(x: float, u: float, q: tuple[float, ...]) -> tuple[float, float]:
     one = real(1)
     inverse = _lesser(one / abs(x), one)
     if len(q) <= _Q_TERMS32:  # To float32's precision, q can take over the guard's dependence on u.
-        damping = one - real(_GUARD) * inverse
+        damping = one - real(GUARD) * inverse
         root = damping + u * polynomial(u, q)
     else:  # 1 / (1 + e) = 1 − e + e² for the tiny e that the guard adds.
         root = one + u * polynomial(u, q)
-        guard = real(_GUARD) * inverse * root
+        guard = real(GUARD) * inverse * root
         damping = one - guard + guard * guard
         root *= damping
     slope = inverse * root * (one - damping * (u if abs(x) < one else one) / (one + u))

@@ -94,9 +94,14 @@ def descend_on_squares(
         gradient=np.zeros(search.trial.size),
     )
     work.mixture[:, size:] = -np.eye(outputs)
-    decay = np.broadcast_to(decay, shape).astype(np.float64).flatten()
+    decay = flat_decay(decay, shape)
     settings = activation, with_slopes, first_neuron, float(ridge)
     return _descend(search.vectors, search.scalars, rows, *settings, decay, int(steps), work)
+
+
+def flat_decay(decay: Floats, shape: tuple[int, ...]) -> Floats:
+    """The penalty on each entry of W, as `add_decay` takes it."""
+    return np.broadcast_to(decay, shape).astype(np.float64).flatten()
 
 
 @kernel

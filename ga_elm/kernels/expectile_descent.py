@@ -11,7 +11,7 @@ import numpy as np
 from ..runtime.types import Floats
 from .activations import CompiledActivation, activate
 from .compiled import kernel, step
-from .descent import ROUNDING, TOLERANCE, add_decay, add_gradient, load_trial
+from .descent import ROUNDING, TOLERANCE, add_decay, add_gradient, flat_decay, load_trial
 from .design import add_gram, empty_gram
 from .intrinsics import flat
 from .lbfgs import Search, advance
@@ -75,7 +75,7 @@ def descend_on_expectile(
         padded_gradient=padded_zeros(*shape),
         gradient=np.zeros(search.trial.size),
     )
-    decay = np.broadcast_to(decay, shape).astype(np.float64).flatten()
+    decay = flat_decay(decay, shape)
     settings = activation, with_slopes, first_neuron, float(ridge), float(tau)
     return _descend(search.vectors, search.scalars, rows, *settings, decay, int(steps), work)
 

@@ -36,7 +36,7 @@ def with_link(fit: Fit) -> Fit:
         if task.rows.classes:
             member = fit(task)
             return member and _with_logits(member, task.rows.pooled)
-        if task.earlier and noise_grows(task, min(task.earlier.values(), key=task.rmse)):
+        if task.earlier and noise_grows(task, min(task.earlier, key=task.rmse)):
             return fit_to_roots(fit, task)
         return fit(task)
 
@@ -72,8 +72,8 @@ def fit_to_roots(fit: Fit, task: Task) -> Member | None:
     # A mean's square falls short of the mean square, so the origin is found from the errors.
     known = task.scored(squared)
     if known.any():
-        _, Y, weights, _ = task.rows.pooled.take(known)
-        origin = np.average(Y - squared.unseen[known], axis=0, weights=weights)
+        _, Y, weights, _ = task.rows.pooled
+        origin = np.average(Y[known] - squared.unseen[known], axis=0, weights=weights[known])
     return _followed_by(squared, (Linear(np.eye(1), origin),))
 
 

@@ -1,8 +1,8 @@
 """What a member of the default model is given, and what it returns."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +26,7 @@ class Task:
         For two classes, Y is the second one's code alone.
     folds : for each pooled row, the fold in which it is to be held out, or −1 for none
     deadline : when the member must be done, on the clock of `time.perf_counter`
-    earlier : the members that have been fitted to these folds so far, by name
+    earlier : the members that have been fitted to these folds so far
     """
 
     rows: TrainingRows
@@ -35,7 +35,7 @@ class Task:
     settings: Settings
     rng: np.random.Generator
     deadline: float
-    earlier: Mapping[str, "Member"] = field(default_factory=dict)
+    earlier: tuple["Member", ...] = ()
 
     def splits(self) -> list[tuple[Mask, Mask]]:
         """For each fold, the rows to learn from and the rows to hold out."""
@@ -49,8 +49,9 @@ class Task:
 
     def rmse(self, member: "Member") -> float:
         known = self.scored(member)
-        _, Y, weights, tau = self.rows.pooled.take(known)
-        return root_loss(Y - member.unseen[known], tau, weights) if known.any() else math.inf
+        _, Y, weights, tau = self.rows.pooled
+        errors = Y[known] - member.unseen[known]
+        return root_loss(errors, tau, weights[known]) if known.any() else math.inf
 
 
 class Member(NamedTuple):

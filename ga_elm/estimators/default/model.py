@@ -99,7 +99,7 @@ def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> dict[str, Membe
     for number in range(1 if deadline == math.inf else _MOST_ROUNDS):
         started = time.perf_counter()
         shares_left = sum(kind.time_share for kind in kinds.values())
-        earlier: dict[str, Member] = {}
+        earlier: tuple[Member, ...] = ()
         for name, kind in kinds.items():
             now = time.perf_counter()
             own_deadline = now + (deadline - now) * min(1, kind.time_share / shares_left)
@@ -110,7 +110,7 @@ def _fit_members(task: Task, kinds: Mapping[str, MemberKind]) -> dict[str, Membe
             member = kind.fit(replace(task, rng=rng, deadline=own_deadline, earlier=earlier))
             if member and np.isfinite(member.unseen).any():  # Else nothing can vouch for it.
                 found[name].append(member)
-                earlier[name] = member
+                earlier += (member,)
         now = time.perf_counter()
         if now + _ROUND_MARGIN * (now - started) > deadline:
             break

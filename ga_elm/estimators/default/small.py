@@ -42,7 +42,7 @@ def fit_small_networks(task: Task) -> Member | None:
     if settings.C is None:
         pools = settings.search.get("crossover") in ("best_neurons", cxBestNeurons)
         renew = folds.pool_with_new if pools else None
-        rival = min((member.benchmark for member in task.earlier.values()), default=math.inf)
+        rival = min((member.benchmark for member in task.earlier), default=math.inf)
         level = folds.follow_path(steps, task.rng, renew, task.deadline, _HOPELESS * rival)
     else:
         level = folds.refine(folds.random_weights(task.rng), settings.C, settings.refine_steps)

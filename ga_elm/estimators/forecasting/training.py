@@ -9,6 +9,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 
 from ...runtime.types import Floats, Indices
+from ..regression import LEAST_ROWS_FOR_SIGN
 from .bands import Bands, change_sizes
 from .blend import blend_shares, blended, dependence_of_changes, lead_in_standard_errors, ramp
 from .folds import Fold, make_folds
@@ -25,7 +26,6 @@ from .spikes import find_spikes
 
 _FEWEST_EXAMPLES = 40  # With fewer in the first fold, only the smoothers and naive forecasts count.
 _FEWEST_EXAMPLES_FOR_MODEL = 5
-_LEAST_ROWS_FOR_SIGN = 50
 _ROWS_FOR_EVEN_PRIOR = 700
 _LEAST_MEMORY = 10_000
 _SEASONS_OF_MEMORY = 100
@@ -216,6 +216,6 @@ def _sign(values: Floats) -> float:
     """1 or −1 for a series that keeps to one side of zero. One that heads for it may cross."""
     thirds = [np.abs(part).mean() for part in np.array_split(values, 3)]
     heads_for_zero = thirds[0] > thirds[1] > thirds[2] and np.count_nonzero(values == 0) < 2
-    if len(values) < _LEAST_ROWS_FOR_SIGN or heads_for_zero:
+    if len(values) < LEAST_ROWS_FOR_SIGN or heads_for_zero:
         return 0.0
     return float(np.select([values.min() >= 0, values.max() <= 0], [1, -1], 0))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ...kernels.activations import GUARD
 from ...kernels.radial import TIP
 from ...network.activations import Activation
 from ...network.kernel.neurons import Radial
@@ -12,8 +13,6 @@ from ...network.steps import Split, Step
 from ...network.thresholds import Thresholds
 from .formulas import Vector, as_vector, entrywise, in_blocks, look_up, total, where
 
-_GUARD = 1e-6  # In the denominator of the p-activation.
-
 
 def _p_activation(x: Vector, p: float) -> Vector:
     """(1 + |x|^k)^(1/k) = m (1 + t^k)^(1/k), with m = max(|x|, 1) and t ≤ 1, cannot overflow."""
@@ -21,7 +20,7 @@ def _p_activation(x: Vector, p: float) -> Vector:
     size = abs(x)
     larger = size.at_least(1)
     ratio = size.at_most(1) / larger
-    return x / (larger * (ratio**k + 1) ** (1 / k) + _GUARD)
+    return x / (larger * (ratio**k + 1) ** (1 / k) + GUARD)
 
 
 ACTIVATIONS: dict[str, Callable[[Vector, float], Vector]] = {
